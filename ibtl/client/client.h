@@ -1,0 +1,86 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef IBTL_CLIENT_CLIENT_H
+#define IBTL_CLIENT_CLIENT_H
+
+#include <linux/kref.h>
+#include <linux/xarray.h>
+#include <ibtl/client.h>
+
+#include "hca/hca.h"
+
+/* Guards clients, handles and calls of handlers. Never held across a handler or a refresh. */
+extern struct mutex ibtl_clients_lock;
+
+/* Every client until it is freed, by id. ibtl_clients_lock. */
+extern struct xarray ibtl_clients;
+
+enum ibtl_role {
+	IBTL_ROLE_IBMA,
+	IBTL_ROLE_DM,
+	IBTL_ROLE_CM,
+	IBTL_ROLE_ORDINARY,
+};
+
+struct ibtl_client {
+	/* These never change. */
+	u32 id;
+	enum ibtl_role role;
+	ibt_async_handler_t handler;
+	void *priv;
+	struct module *owner;		/* no reference; may be NULL */
+	struct device *dev;		/* a reference, or NULL */
+	u64 first_serial;		/* older HCAs are not announced to it */
+
+	/* ibtl_clients_lock */
+	struct hlist_node hash_node;	/* until it begins to detach */
+	struct list_head handles;	/* those of removed HCAs too */
+	struct task_struct *detacher;	/* once set, it gets no new events */
+	unsigned int running_calls;	/* of its handler */
+
+	char name[];			/* escaped */
+};
+
+/*
+ * A client's hold on an HCA. It keeps nothing of the HCA alive: removal cuts it
+ * off, and the readers that came through it are done after a grace period.
+ */
+struct ibtl_handle {
+	struct ibtl_hca __rcu *hca;	/* NULL once closed or cut off; ibtl_clients_lock to write */
+	struct ib_device *ibdev;	/* NULL also after the client's detach event */
+	u64 guid;			/* never changes */
+	void *priv;			/* the client's */
+	struct kref ref;		/* one while open, and one for a call of the handler */
+
+	/* ibtl_clients_lock, while open */
+	struct ibtl_client *client;
+	struct list_head client_node;
+	struct hlist_node hash_node;
+
+	struct rcu_head rcu;
+};
+
+/* NULL for a NULL, closed or cut-off handle. Good until the RCU read-side section ends. */
+static inline struct ibtl_hca *ibtl_handle_hca_rcu(const struct ibtl_handle *handle)
+{
+	return handle ? rcu_dereference_check(handle->hca, rcu_read_lock_any_held()) : NULL;
+}
+
+/* client.c */
+int ibtl_clients_init(void);
+void ibtl_clients_exit(void);
+bool ibtl_client_is_attached(const struct ibtl_client *client);
+struct ibtl_client *ibtl_manager(enum ibtl_role role);
+
+/* handle.c */
+struct ibtl_hca *ibtl_handle_get_hca(const struct ibtl_handle *handle);
+void ibtl_handle_cut_off(struct ibtl_handle *handle);
+void ibtl_handle_close(struct ibtl_handle *handle);
+void ibtl_handle_put(struct ibtl_handle *handle);
+
+/* call.c */
+void ibtl_call_handler(struct ibtl_client *client, struct ibtl_handle *handle, u32 code,
+		       const struct ibt_async_event *event);
+bool ibtl_waiting_would_deadlock(const struct ibtl_client *client);
+void ibtl_wait_for_handler(struct ibtl_client *client);
+
+#endif /* IBTL_CLIENT_CLIENT_H */

@@ -1,0 +1,190 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The list of HCAs: their numbers, GUIDs and names, and finding one. */
+
+#include <linux/idr.h>
+#include <linux/random.h>
+#include <linux/slab.h>
+#include <ibtl/hca.h>
+
+#include "hca/registry.h"
+
+#define EUI64_GROUP	BIT_ULL(56)
+#define EUI64_LOCAL	BIT_ULL(57)
+
+static DEFINE_MUTEX(registry_lock);	/* innermost */
+static LIST_HEAD(hcas);			/* registry_lock; the listed ones are newest first */
+static unsigned int listed_count;	/* registry_lock to write */
+static u64 next_serial;			/* registry_lock */
+static DEFINE_IDA(hca_ids);
+
+/* The listed HCAs: RCU to read, registry_lock to write. */
+DEFINE_HASHTABLE(ibtl_hcas_by_guid, IBTL_GUID_HASH_BITS);
+static DEFINE_HASHTABLE(hcas_by_device, 8);
+
+static bool guid_is_free(u64 guid)
+{
+	struct ibtl_hca *hca;
+
+	list_for_each_entry(hca, &hcas, registry_node)
+		if (hca->guid == guid)
+			return false;
+	return guid;
+}
+
+/* Gives the HCA its number, GUID and name, which nobody can look up yet. */
+int ibtl_registry_reserve(struct ibtl_hca *hca)
+{
+	u64 node_guid = be64_to_cpu(hca->owner.ibdev->node_guid);
+	int id = ida_alloc(&hca_ids, GFP_KERNEL);
+
+	if (id < 0)
+		return id;
+	hca->owner.id = id;
+	ibtl_hca_update_name(hca);
+
+	mutex_lock(&registry_lock);
+	/* A random one, so that a GUID which a client remembers does not lead to another HCA. */
+	for (hca->guid = node_guid; !guid_is_free(hca->guid);)
+		hca->guid = (get_random_u64() & ~EUI64_GROUP) | EUI64_LOCAL;
+	list_add(&hca->registry_node, &hcas);
+	mutex_unlock(&registry_lock);
+
+	if (hca->guid != node_guid)
+		pr_notice("hca%d: node GUID %016llx is %s; using %016llx\n", id, node_guid,
+			  node_guid ? "in use" : "zero", hca->guid);
+	return 0;
+}
+
+void ibtl_registry_list(struct ibtl_hca *hca)
+{
+	mutex_lock(&registry_lock);
+	hca->serial = next_serial++;
+	list_move(&hca->registry_node, &hcas);
+	hash_add_rcu(ibtl_hcas_by_guid, &hca->guid_node, hca->guid);
+	hash_add_rcu(hcas_by_device, &hca->device_node, (unsigned long)hca->attr.hca_dip);
+	/* Pairs with the search by GID, which does not come through these tables. */
+	smp_store_release(&hca->listed, true);
+	WRITE_ONCE(listed_count, listed_count + 1);
+	mutex_unlock(&registry_lock);
+}
+
+void ibtl_registry_unlist(struct ibtl_hca *hca)
+{
+	mutex_lock(&registry_lock);
+	WRITE_ONCE(listed_count, listed_count - 1);
+	WRITE_ONCE(hca->listed, false);
+	hash_del_rcu(&hca->device_node);
+	hash_del_rcu(&hca->guid_node);
+	mutex_unlock(&registry_lock);
+}
+
+void ibtl_registry_release(struct ibtl_hca *hca)
+{
+	mutex_lock(&registry_lock);
+	list_del(&hca->registry_node);
+	mutex_unlock(&registry_lock);
+	ida_free(&hca_ids, hca->owner.id);
+}
+
+/* Every HCA that is listed after this call has at least this serial. */
+u64 ibtl_registry_next_serial(void)
+{
+	u64 serial;
+
+	mutex_lock(&registry_lock);
+	serial = next_serial;
+	mutex_unlock(&registry_lock);
+	return serial;
+}
+
+/* Only from ib_core's add and rename, during which the name holds still. */
+void ibtl_hca_update_name(struct ibtl_hca *hca)
+{
+	mutex_lock(&registry_lock);
+	strscpy(hca->name, dev_name(&hca->owner.ibdev->dev), sizeof(hca->name));
+	mutex_unlock(&registry_lock);
+}
+
+void ibtl_hca_escaped_name(struct ibtl_hca *hca, char name[IBTL_HCA_NAME_SIZE])
+{
+	mutex_lock(&registry_lock);
+	ibtl_escape(name, IBTL_HCA_NAME_SIZE, hca->name);
+	mutex_unlock(&registry_lock);
+}
+
+/* A listed HCA with a reference, or NULL. */
+struct ibtl_hca *ibtl_hca_get(u64 guid)
+{
+	struct ibtl_hca *hca;
+
+	rcu_read_lock();
+	hca = ibtl_hca_tryget(ibtl_hca_find_rcu(guid));
+	rcu_read_unlock();
+	return hca;
+}
+
+/* 0 unless @dev is a listed HCA's. It is not dereferenced. */
+u64 ibtl_device_to_guid(const struct device *dev)
+{
+	struct ibtl_hca *hca;
+	u64 guid = 0;
+
+	rcu_read_lock();
+	hash_for_each_possible_rcu(hcas_by_device, hca, device_node, (unsigned long)dev)
+		if (hca->attr.hca_dip == dev)
+			guid = hca->guid;
+	rcu_read_unlock();
+	return guid;
+}
+
+bool ibtl_is_client_parent(const struct device *dev)
+{
+	const char *name;
+
+	if (!dev)
+		return false;
+	if (ibtl_device_to_guid(dev))
+		return true;
+
+	name = dev_name(dev);
+	return name && (strstarts(name, "ib") || strstarts(name, "eibnx"));
+}
+
+uint_t ibt_get_hca_list(ib_guid_t **list)
+{
+	unsigned int count = 0;
+	struct ibtl_hca *hca;
+
+	might_sleep();
+	if (!list)
+		return READ_ONCE(listed_count);
+
+	mutex_lock(&registry_lock);
+	*list = listed_count ? kvmalloc_array(listed_count, sizeof(**list), GFP_KERNEL) : NULL;
+	if (*list)
+		list_for_each_entry(hca, &hcas, registry_node)
+			if (hca->listed)
+				(*list)[count++] = hca->guid;
+	mutex_unlock(&registry_lock);
+	return count;
+}
+EXPORT_SYMBOL_GPL(ibt_get_hca_list);
+
+void ibt_free_hca_list(ib_guid_t *list, uint_t count)
+{
+	might_sleep();
+	kvfree(list);
+}
+EXPORT_SYMBOL_GPL(ibt_free_hca_list);
+
+int ibt_hw_is_present(void)
+{
+	return !!READ_ONCE(listed_count);
+}
+EXPORT_SYMBOL_GPL(ibt_hw_is_present);
+
+ib_guid_t ibt_ib_device_to_guid(struct ib_device *ibdev)
+{
+	return ibdev ? ibtl_device_to_guid(&ibdev->dev) : 0;
+}
+EXPORT_SYMBOL_GPL(ibt_ib_device_to_guid);

@@ -1,0 +1,182 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Copies a port's GIDs out of ib_core's cache, and indexes them. */
+
+#include <linux/bsearch.h>
+#include <linux/log2.h>
+#include <linux/netdevice.h>
+#include <linux/slab.h>
+#include <rdma/ib_cache.h>
+
+#include "port/gid_table.h"
+
+static struct ibtl_gid_table *build_table(const struct ibtl_gid_entry *entries, u16 count,
+					  u16 nslots)
+{
+	u32 nbuckets = roundup_pow_of_two(2 * max_t(u32, count, 1));
+	struct ibtl_gid_table *table;
+	u16 i;
+
+	table = kvzalloc(struct_size(table, entries, count) + nbuckets * sizeof(u16), GFP_KERNEL);
+	if (!table)
+		return NULL;
+
+	table->buckets = (u16 *)&table->entries[count];
+	table->nslots = nslots;
+	table->count = count;
+	table->hash_bits = ilog2(nbuckets);
+	table->hash_mask = nbuckets - 1;
+
+	for (i = 0; i < count; i++) {
+		u16 *bucket = ibtl_gid_probe(table, &entries[i].gid);
+
+		memcpy(&table->entries[i], &entries[i], sizeof(*entries));
+		if (!*bucket || entries[i].type > entries[*bucket - 1].type)
+			*bucket = i + 1;
+	}
+	return table;
+}
+
+struct ibtl_gid_table *ibtl_gid_table_empty(u16 nslots)
+{
+	return build_table(NULL, 0, nslots);
+}
+
+static int compare_index(const void *index, const void *entry)
+{
+	return *(const u16 *)index - ((const struct ibtl_gid_entry *)entry)->index;
+}
+
+const struct ibtl_gid_entry *ibtl_gid_at(const struct ibtl_gid_table *table, u16 index)
+{
+	return bsearch(&index, table->entries, table->count, sizeof(*table->entries),
+		       compare_index);
+}
+
+/*
+ * Returns whether the slot is occupied. An unused InfiniBand slot still holds
+ * the prefix; elsewhere half of a real GID may be zero.
+ */
+static bool convert_gid(struct ib_device *ibdev, u32 port, const union ib_gid *raw,
+			struct ibt_gid *gid)
+{
+	gid->gid_prefix = be64_to_cpu(raw->global.subnet_prefix);
+	gid->gid_guid = be64_to_cpu(raw->global.interface_id);
+	return gid->gid_guid || (gid->gid_prefix && !rdma_protocol_ib(ibdev, port));
+}
+
+/* Returns false if ib_core has dropped the entry meanwhile. */
+static bool copy_interface(const struct ib_gid_attr *attr, struct ibtl_gid_entry *entry)
+{
+	struct net_device *ndev;
+
+	rcu_read_lock();
+	ndev = rdma_read_gid_attr_ndev_rcu(attr);
+	if (!IS_ERR(ndev)) {
+		entry->ifindex = READ_ONCE(ndev->ifindex);
+		entry->netns = dev_net(ndev)->ns.inum;
+		strscpy_pad(entry->ifname, ndev->name, sizeof(entry->ifname));
+	}
+	rcu_read_unlock();
+
+	return !IS_ERR(ndev) ||
+	       (PTR_ERR(ndev) == -ENODEV && !rdma_protocol_roce(attr->device, attr->port_num));
+}
+
+/*
+ * ib_core rewrites a table that is not RoCE's by deleting and adding each
+ * entry, and tells nobody. So a GID that seems to have gone is only believed
+ * gone if the driver agrees.
+ */
+static bool bridge_hole(struct ib_device *ibdev, u32 port, u16 index,
+			const struct ibtl_gid_table *old, struct ibtl_gid_entry *entry)
+{
+	const struct ibtl_gid_entry *before;
+	union ib_gid raw;
+
+	if (rdma_protocol_roce(ibdev, port) || !ibdev->ops.query_gid)
+		return false;
+
+	before = ibtl_gid_at(old, index);
+	if (!before || ibdev->ops.query_gid(ibdev, port, index, &raw))
+		return false;
+
+	memcpy(entry, before, sizeof(*entry));
+	return convert_gid(ibdev, port, &raw, &entry->gid);
+}
+
+/* Returns whether the slot is occupied. */
+static bool read_slot(struct ib_device *ibdev, u32 port, u16 index,
+		      const struct ibtl_gid_table *old, struct ibtl_gid_entry *entry)
+{
+	const struct ib_gid_attr *attr = rdma_get_gid_attr(ibdev, port, index);
+	bool occupied, present;
+
+	if (IS_ERR(attr))
+		return bridge_hole(ibdev, port, index, old, entry);
+
+	memset(entry, 0, sizeof(*entry));
+	entry->index = index;
+	entry->type = attr->gid_type;
+	occupied = convert_gid(ibdev, port, &attr->gid, &entry->gid);
+	present = copy_interface(attr, entry);
+	rdma_put_gid_attr(attr);
+
+	return present ? occupied : bridge_hole(ibdev, port, index, old, entry);
+}
+
+/* Returns @old if nothing changed, else a new table, or NULL without memory. */
+struct ibtl_gid_table *ibtl_gid_table_read(struct ib_device *ibdev, u32 port,
+					   struct ibtl_gid_table *old)
+{
+	struct ibtl_gid_table *table = old;
+	struct ibtl_gid_entry *entries;
+	u16 i, count = 0;
+
+	entries = kvmalloc_array(old->nslots, sizeof(*entries), GFP_KERNEL);
+	if (!entries)
+		return NULL;
+
+	for (i = 0; i < old->nslots; i++)
+		count += read_slot(ibdev, port, i, old, &entries[count]);
+
+	if (count != old->count || memcmp(entries, old->entries, count * sizeof(*entries)))
+		table = build_table(entries, count, old->nslots);
+	kvfree(entries);
+	return table;
+}
+
+/* Compares the values alone with ib_core's. Never sleeps, and never asks the driver. */
+bool ibtl_gid_table_is_current(const struct ibtl_gid_table *table, struct ib_device *ibdev,
+			       u32 port)
+{
+	u16 i, seen = 0;
+
+	for (i = 0; i < table->nslots; i++) {
+		struct ibt_gid gid;
+		union ib_gid raw;
+
+		if (rdma_query_gid(ibdev, port, i, &raw) || !convert_gid(ibdev, port, &raw, &gid))
+			continue;
+		if (seen == table->count || table->entries[seen].index != i ||
+		    !ibtl_gid_equal(&table->entries[seen].gid, &gid))
+			return false;
+		seen++;
+	}
+	return seen == table->count;
+}
+
+/* Whether a client could tell them apart. */
+bool ibtl_gid_tables_differ(const struct ibtl_gid_table *a, const struct ibtl_gid_table *b)
+{
+	u16 i;
+
+	if (a == b)
+		return false;
+	if (a->count != b->count)
+		return true;
+
+	for (i = 0; i < a->count; i++)
+		if (memcmp(&a->entries[i], &b->entries[i], offsetof(struct ibtl_gid_entry, ifname)))
+			return true;
+	return false;
+}

@@ -1,0 +1,66 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef IBTL_PORT_GID_TABLE_H
+#define IBTL_PORT_GID_TABLE_H
+
+#include <linux/hash.h>
+#include <linux/if.h>
+#include <ibtl/types.h>
+
+/* An occupied slot. Its padding is zeroed, so entries compare with memcmp(). */
+struct ibtl_gid_entry {
+	struct ibt_gid gid;
+	int ifindex;
+	u32 netns;
+	u16 index;
+	u8 type;
+	char ifname[IFNAMSIZ];	/* last: clients cannot see it, so it makes no event */
+};
+
+/* A port's occupied GID slots; never changes once built. */
+struct ibtl_gid_table {
+	struct rcu_head rcu;
+	u16 *buckets;		/* open-addressed: 1 + the position of a GID's best entry, or 0 */
+	u16 nslots;		/* empty ones too */
+	u16 count;
+	u8 hash_bits;
+	u32 hash_mask;
+	struct ibtl_gid_entry entries[];	/* by index */
+};
+
+#define ibtl_for_each_gid(entry, table) \
+	for (entry = (table)->entries; entry < (table)->entries + (table)->count; entry++)
+
+struct ibtl_gid_table *ibtl_gid_table_empty(u16 nslots);
+struct ibtl_gid_table *ibtl_gid_table_read(struct ib_device *ibdev, u32 port,
+					   struct ibtl_gid_table *old);
+bool ibtl_gid_table_is_current(const struct ibtl_gid_table *table, struct ib_device *ibdev,
+			       u32 port);
+bool ibtl_gid_tables_differ(const struct ibtl_gid_table *a, const struct ibtl_gid_table *b);
+const struct ibtl_gid_entry *ibtl_gid_at(const struct ibtl_gid_table *table, u16 index);
+
+static inline bool ibtl_gid_equal(const struct ibt_gid *a, const struct ibt_gid *b)
+{
+	return a->gid_guid == b->gid_guid && a->gid_prefix == b->gid_prefix;
+}
+
+/* The bucket that leads to @gid, or the free one where it belongs. */
+static inline u16 *ibtl_gid_probe(const struct ibtl_gid_table *table, const struct ibt_gid *gid)
+{
+	u32 i = hash_64(gid->gid_prefix * GOLDEN_RATIO_64 + gid->gid_guid, table->hash_bits);
+
+	while (table->buckets[i] &&
+	       !ibtl_gid_equal(&table->entries[table->buckets[i] - 1].gid, gid))
+		i = (i + 1) & table->hash_mask;
+	return &table->buckets[i];
+}
+
+/* Of several entries with @gid, RoCE v2 wins over v1, and then the lowest slot. */
+static inline const struct ibtl_gid_entry *ibtl_gid_find(const struct ibtl_gid_table *table,
+							 const struct ibt_gid *gid)
+{
+	u16 bucket = *ibtl_gid_probe(table, gid);
+
+	return bucket ? &table->entries[bucket - 1] : NULL;
+}
+
+#endif /* IBTL_PORT_GID_TABLE_H */

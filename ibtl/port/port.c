@@ -1,0 +1,203 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The one path by which a port's snapshot is replaced. */
+
+#include <linux/slab.h>
+
+#include "port/gid_index.h"
+#include "port/port.h"
+
+#define FIRST_RETRY_MS	50U
+#define MAX_RETRY_MS	5000U
+
+static struct workqueue_struct *refresh_wq;
+
+static struct ibtl_snapshot *locked_snapshot(struct ibtl_port *port)
+{
+	return rcu_dereference_protected(port->snap, lockdep_is_held(&port->refresh_lock));
+}
+
+/* Takes @next over. The old snapshot must not be used afterwards. */
+static void publish(struct ibtl_port *port, struct ibtl_snapshot *next)
+{
+	struct ibtl_snapshot *old = locked_snapshot(port);
+
+	if (old->generation && ibtl_snapshot_equal(old, next)) {
+		kfree(next);
+		return;
+	}
+
+	next->generation = old->generation + 1;
+	rcu_assign_pointer(port->snap, next);
+	if (next->gids != old->gids)
+		ibtl_gid_index_prune(port, next->gids);
+	ibtl_snapshot_retire(old, next);
+}
+
+/* Reads the port, and enters its new GIDs in the index. */
+static struct ibtl_snapshot *read_port(struct ibtl_port *port, const struct ibtl_snapshot *old)
+{
+	struct ibtl_snapshot *next = ibtl_snapshot_read(port->owner->ibdev, port->num, old);
+	int err;
+
+	if (IS_ERR(next) || next->gids == old->gids)
+		return next;
+
+	err = ibtl_gid_index_extend(port, old->gids, next->gids);
+	if (err) {
+		ibtl_snapshot_retire(next, old);
+		return ERR_PTR(err);
+	}
+	return next;
+}
+
+static void retry_later(struct ibtl_port *port, int err)
+{
+	if (!port->retry_ms)
+		pr_warn_ratelimited("hca%u: cannot read port %u (%d); it is stale until a retry works\n",
+				    port->owner->id, port->num, err);
+
+	port->retry_ms = clamp(2 * port->retry_ms, FIRST_RETRY_MS, MAX_RETRY_MS);
+	queue_delayed_work(refresh_wq, &port->refresh_work, msecs_to_jiffies(port->retry_ms));
+}
+
+static void describe(struct ibtl_news *news, const struct ibtl_snapshot *old,
+		     const struct ibtl_snapshot *next, bool went_down)
+{
+	if (ibtl_snapshot_active(next) && (went_down || !ibtl_snapshot_active(old)))
+		news->events |= IBT_EVENT_PORT_UP;
+	else if (!ibtl_snapshot_active(next) && ibtl_snapshot_active(old))
+		news->events |= IBT_ERROR_PORT_DOWN;
+
+	news->changes = ibtl_snapshot_changes(old, next);
+	if (news->changes)
+		news->events |= IBT_PORT_CHANGE_EVENT;
+}
+
+static void refresh_locked(struct ibtl_port *port)
+{
+	const struct ibtl_snapshot *old = locked_snapshot(port);
+	struct ibtl_news news = { .port = port->num };
+	struct ibtl_snapshot *next;
+	bool went_down;
+
+	/* Before the read, so that an event during it is left for the next refresh. */
+	went_down = test_and_clear_bit(IBTL_PORT_WENT_DOWN, &port->latched);
+	if (test_and_clear_bit(IBTL_PORT_REREGISTER, &port->latched))
+		news.events = IBT_CLNT_REREG_EVENT;
+
+	next = read_port(port, old);
+	if (IS_ERR(next)) {
+		if (went_down)
+			set_bit(IBTL_PORT_WENT_DOWN, &port->latched);
+		retry_later(port, PTR_ERR(next));
+		next = ibtl_snapshot_stale(old);
+	} else {
+		port->retry_ms = 0;
+		/* The first reading is what clients find when the HCA is announced. */
+		if (old->generation)
+			describe(&news, old, next, went_down);
+	}
+
+	publish(port, next);
+	if (news.events)
+		port->owner->report(port->owner, &news);
+}
+
+/* On return the snapshot is newer than the call, or stale. May take RTNL. */
+void ibtl_port_refresh(struct ibtl_port *port)
+{
+	mutex_lock(&port->refresh_lock);
+	if (!test_bit(IBTL_PORT_FATAL, &port->latched))
+		refresh_locked(port);
+	mutex_unlock(&port->refresh_lock);
+}
+
+static void refresh_work(struct work_struct *work)
+{
+	ibtl_port_refresh(container_of(work, struct ibtl_port, refresh_work.work));
+}
+
+/* Asks for a refresh soon, without waiting. Those that come during one refresh become one. */
+void ibtl_port_mark_dirty(struct ibtl_port *port)
+{
+	mod_delayed_work(refresh_wq, &port->refresh_work, 0);
+}
+
+/* For other work that waits for refreshes. */
+void ibtl_ports_queue(struct work_struct *work)
+{
+	queue_work(refresh_wq, work);
+}
+
+/* Shows the port down and stale for good. IBTL_PORT_FATAL must be set. Reports nothing. */
+void ibtl_port_kill(struct ibtl_port *port)
+{
+	mutex_lock(&port->refresh_lock);
+	port->died_active = ibtl_snapshot_active(locked_snapshot(port));
+	publish(port, ibtl_snapshot_dead(locked_snapshot(port)));
+	mutex_unlock(&port->refresh_lock);
+}
+
+static enum ibt_link_layer link_layer(struct ib_device *ibdev, u32 num)
+{
+	if (rdma_core_cap_opa_port(ibdev, num))
+		return IBT_LINK_LAYER_OPA;
+	if (rdma_protocol_ib(ibdev, num))
+		return IBT_LINK_LAYER_INFINIBAND;
+	if (rdma_protocol_roce(ibdev, num))
+		return IBT_LINK_LAYER_ROCE;
+	if (rdma_protocol_iwarp(ibdev, num))
+		return IBT_LINK_LAYER_IWARP;
+	return IBT_LINK_LAYER_OTHER;
+}
+
+/* @port is zeroed. It stays unknown until its first refresh. */
+int ibtl_port_init(struct ibtl_port *port, struct ibtl_port_owner *owner, u32 num)
+{
+	struct ibtl_snapshot *snap = ibtl_snapshot_unknown(owner->ibdev, num);
+
+	if (!snap)
+		return -ENOMEM;
+
+	RCU_INIT_POINTER(port->snap, snap);
+	port->owner = owner;
+	port->num = num;
+	port->link_layer = link_layer(owner->ibdev, num);
+	mutex_init(&port->refresh_lock);
+	INIT_LIST_HEAD(&port->gid_nodes);
+	INIT_DELAYED_WORK(&port->refresh_work, refresh_work);
+	return 0;
+}
+
+/*
+ * No refresh may be queued or running, or come later. Readers that found the port
+ * earlier can go on, so its own memory must last for a grace period.
+ */
+void ibtl_port_destroy(struct ibtl_port *port)
+{
+	mutex_lock(&port->refresh_lock);
+	ibtl_gid_index_prune(port, NULL);
+	ibtl_snapshot_retire(locked_snapshot(port), NULL);
+	mutex_unlock(&port->refresh_lock);
+	mutex_destroy(&port->refresh_lock);
+}
+
+int ibtl_ports_init(void)
+{
+	int err;
+
+	refresh_wq = alloc_workqueue("ibtl_refresh", WQ_UNBOUND, 0);
+	if (!refresh_wq)
+		return -ENOMEM;
+
+	err = ibtl_gid_index_init();
+	if (err)
+		destroy_workqueue(refresh_wq);
+	return err;
+}
+
+void ibtl_ports_exit(void)
+{
+	destroy_workqueue(refresh_wq);
+	ibtl_gid_index_exit();
+}

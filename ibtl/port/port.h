@@ -1,0 +1,66 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef IBTL_PORT_PORT_H
+#define IBTL_PORT_PORT_H
+
+#include <linux/mutex.h>
+#include <linux/rcupdate.h>
+#include <linux/workqueue.h>
+
+#include "port/snapshot.h"
+
+/* What happened to a port. The cache shows it already. */
+struct ibtl_news {
+	u32 port;	/* 0 for the whole HCA */
+	u32 events;	/* ibt_async_code_t bits */
+	u32 changes;	/* ibt_port_change_t bits */
+};
+
+/* What the ports of one HCA share. It never changes, and outlives them. */
+struct ibtl_port_owner {
+	struct ib_device *ibdev;	/* good until the ports are stopped */
+	u32 id;				/* the N of hcaN */
+	/* May run under a refresh_lock, so it must not wait for a refresh or a client. */
+	void (*report)(struct ibtl_port_owner *owner, const struct ibtl_news *news);
+};
+
+enum ibtl_port_latch {
+	IBTL_PORT_WENT_DOWN,
+	IBTL_PORT_REREGISTER,
+	IBTL_PORT_FATAL,	/* never cleared */
+};
+
+struct ibtl_port {
+	struct ibtl_snapshot __rcu *snap;	/* replaced under refresh_lock */
+	struct ibtl_port_owner *owner;		/* never changes */
+	u32 num;				/* never changes */
+	enum ibt_link_layer link_layer;		/* never changes */
+	unsigned long latched;			/* atomic bits: what no snapshot shows */
+	struct delayed_work refresh_work;
+
+	struct mutex refresh_lock;		/* drivers take RTNL inside it */
+	struct list_head gid_nodes;		/* refresh_lock */
+	unsigned int retry_ms;			/* refresh_lock; 0 after a good read */
+	bool died_active;			/* set once, by ibtl_port_kill() */
+
+	struct list_head watch_node;		/* watch_lock */
+	unsigned long recheck_at;		/* watch_lock; jiffies */
+	bool rechecked;				/* watch_lock */
+};
+
+/* Good until the caller leaves its RCU read-side section, of either flavour. */
+static inline const struct ibtl_snapshot *ibtl_port_snapshot(const struct ibtl_port *port)
+{
+	return rcu_dereference_check(port->snap, rcu_read_lock_any_held());
+}
+
+int ibtl_ports_init(void);
+void ibtl_ports_exit(void);
+void ibtl_ports_queue(struct work_struct *work);
+
+int ibtl_port_init(struct ibtl_port *port, struct ibtl_port_owner *owner, u32 num);
+void ibtl_port_destroy(struct ibtl_port *port);
+void ibtl_port_refresh(struct ibtl_port *port);
+void ibtl_port_mark_dirty(struct ibtl_port *port);
+void ibtl_port_kill(struct ibtl_port *port);
+
+#endif /* IBTL_PORT_PORT_H */

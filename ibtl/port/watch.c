@@ -1,0 +1,180 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Finds the changes for which ib_core sends no event: by a timer, and by watching netdevs. */
+
+#include <linux/moduleparam.h>
+#include <linux/netdevice.h>
+
+#include "port/watch.h"
+
+/* A lost event leaves ib_core's cache wrong too, so now and then only the driver will do. */
+#define TICKS_PER_AUDIT	60
+/* mlx5 drops port events until its probe has ended, which is after the device was added. */
+#define RECHECK_DELAY	HZ
+
+static void tick(struct work_struct *work);
+
+static DEFINE_MUTEX(watch_lock);	/* taken under RTNL; never waits for a refresh */
+static LIST_HEAD(watched_ports);	/* watch_lock */
+static unsigned int poll_ms = 1000;	/* watch_lock */
+static unsigned int ticks;		/* watch_lock */
+static DECLARE_DELAYED_WORK(tick_work, tick);
+
+static void restart_timer(void)
+{
+	lockdep_assert_held(&watch_lock);
+
+	if (poll_ms && !list_empty(&watched_ports))
+		mod_delayed_work(system_power_efficient_wq, &tick_work, msecs_to_jiffies(poll_ms));
+	else
+		cancel_delayed_work(&tick_work);
+}
+
+static int set_poll_ms(const char *text, const struct kernel_param *param)
+{
+	int err;
+
+	mutex_lock(&watch_lock);
+	err = param_set_uint(text, param);
+	if (!err)
+		restart_timer();
+	mutex_unlock(&watch_lock);
+	return err;
+}
+
+static const struct kernel_param_ops poll_ms_ops = {
+	.set = set_poll_ms,
+	.get = param_get_uint,
+};
+module_param_cb(poll_ms, &poll_ms_ops, &poll_ms, 0644);
+MODULE_PARM_DESC(poll_ms,
+		 "How often to look for changes that send no event, in ms; 0 for never (default 1000)");
+
+/*
+ * mana sends none either, but each query of it logs a line, and its state is
+ * that of its netdev, which is watched.
+ */
+static bool sends_no_events(const struct ib_device *ibdev)
+{
+	return ibdev->ops.driver_id == RDMA_DRIVER_EFA ||
+	       ibdev->ops.driver_id == RDMA_DRIVER_HNS ||
+	       ibdev->ops.driver_id == RDMA_DRIVER_CXGB4;
+}
+
+static bool needs_refresh(struct ibtl_port *port, bool audit)
+{
+	const struct ibtl_snapshot *snap = ibtl_port_snapshot(port);
+	struct ib_device *ibdev = port->owner->ibdev;
+
+	/* It has retries of its own, which back off. */
+	if (snap->stale)
+		return false;
+
+	if (!port->rechecked && time_after_eq(jiffies, port->recheck_at)) {
+		port->rechecked = true;
+		return true;
+	}
+	if (sends_no_events(ibdev) || (audit && rdma_protocol_ib(ibdev, port->num)))
+		return true;
+
+	/* ib_core passes on a GID event only for RoCE. */
+	return port->link_layer != IBT_LINK_LAYER_ROCE &&
+	       !ibtl_gid_table_is_current(snap->gids, ibdev, port->num);
+}
+
+static void tick(struct work_struct *work)
+{
+	struct ibtl_port *port;
+
+	mutex_lock(&watch_lock);
+	ticks = (ticks + 1) % TICKS_PER_AUDIT;
+	list_for_each_entry(port, &watched_ports, watch_node) {
+		rcu_read_lock();
+		if (needs_refresh(port, !ticks))
+			ibtl_port_mark_dirty(port);
+		rcu_read_unlock();
+		cond_resched();
+	}
+	restart_timer();
+	mutex_unlock(&watch_lock);
+}
+
+static bool may_use_netdev(struct ibtl_port *port, const struct net_device *ndev)
+{
+	struct ib_device *ibdev = port->owner->ibdev;
+	bool identified = rcu_access_pointer(ibdev->port_data[port->num].netdev);
+	const struct ibtl_gid_entry *entry;
+	const struct ibtl_gid_table *gids;
+
+	if (rdma_port_get_link_layer(ibdev, port->num) != IB_LINK_LAYER_ETHERNET)
+		return false;
+	if (rcu_access_pointer(ibdev->port_data[port->num].netdev) == ndev)
+		return true;
+
+	/* A refresh under way may have read a GID of it that the snapshot lacks. */
+	if (mutex_is_locked(&port->refresh_lock))
+		return true;
+	smp_rmb(); /* pairs with that refresh's mutex_unlock() */
+
+	gids = ibtl_port_snapshot(port)->gids;
+	ibtl_for_each_gid(entry, gids) {
+		if (entry->ifindex == ndev->ifindex && entry->netns == dev_net(ndev)->ns.inum)
+			return true;
+		identified |= !!entry->ifindex;
+	}
+	return !identified;
+}
+
+static int netdev_event(struct notifier_block *block, unsigned long event, void *info)
+{
+	struct ibtl_port *port;
+
+	if (event != NETDEV_UP && event != NETDEV_DOWN && event != NETDEV_CHANGE &&
+	    event != NETDEV_CHANGEMTU && event != NETDEV_CHANGENAME)
+		return NOTIFY_DONE;
+
+	mutex_lock(&watch_lock);
+	rcu_read_lock();
+	list_for_each_entry(port, &watched_ports, watch_node)
+		if (may_use_netdev(port, netdev_notifier_info_to_dev(info)))
+			ibtl_port_mark_dirty(port);
+	rcu_read_unlock();
+	mutex_unlock(&watch_lock);
+	return NOTIFY_OK;
+}
+
+static struct notifier_block netdev_notifier = {
+	.notifier_call = netdev_event,
+	/* Last, so that the driver has seen the change when the refresh asks it. */
+	.priority = INT_MIN,
+};
+
+void ibtl_watch_add(struct ibtl_port *port)
+{
+	mutex_lock(&watch_lock);
+	port->recheck_at = jiffies + RECHECK_DELAY;
+	list_add_tail(&port->watch_node, &watched_ports);
+	if (list_is_singular(&watched_ports))
+		restart_timer();
+	mutex_unlock(&watch_lock);
+}
+
+/* On return, nothing here marks the port dirty any more. */
+void ibtl_watch_remove(struct ibtl_port *port)
+{
+	mutex_lock(&watch_lock);
+	list_del(&port->watch_node);
+	if (list_empty(&watched_ports))
+		restart_timer();
+	mutex_unlock(&watch_lock);
+}
+
+int ibtl_watch_init(void)
+{
+	return register_netdevice_notifier(&netdev_notifier);
+}
+
+void ibtl_watch_exit(void)
+{
+	unregister_netdevice_notifier(&netdev_notifier);
+	cancel_delayed_work_sync(&tick_work);
+}

@@ -1,0 +1,191 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* /sys/class/ibtl/hcaN. */
+
+#include <linux/netdevice.h>
+#include <linux/slab.h>
+
+#include "client/users.h"
+#include "hca/registry.h"
+#include "sysfs/view.h"
+
+struct ibtl_view {
+	struct device dev;
+	struct ibtl_hca *hca;		/* good in a read, since removing a file waits for those */
+	struct kobject *ports_dir;
+	struct kobject *ports[];
+};
+
+static struct ibtl_hca *hca_of(struct device *dev)
+{
+	return container_of(dev, struct ibtl_view, dev)->hca;
+}
+
+static ssize_t emit_guid(char *buf, u64 guid)
+{
+	return sysfs_emit(buf, "%04x:%04x:%04x:%04x\n", (u16)(guid >> 48), (u16)(guid >> 32),
+			  (u16)(guid >> 16), (u16)guid);
+}
+
+static ssize_t ibdev_show(struct device *dev, struct device_attribute *attr, char *buf)
+{
+	char name[IBTL_HCA_NAME_SIZE];
+
+	ibtl_hca_escaped_name(hca_of(dev), name);
+	return sysfs_emit(buf, "%s\n", name);
+}
+static DEVICE_ATTR_RO(ibdev);
+
+static ssize_t guid_show(struct device *dev, struct device_attribute *attr, char *buf)
+{
+	return emit_guid(buf, hca_of(dev)->guid);
+}
+static DEVICE_ATTR_RO(guid);
+
+static ssize_t node_guid_show(struct device *dev, struct device_attribute *attr, char *buf)
+{
+	return emit_guid(buf, be64_to_cpu(hca_of(dev)->owner.ibdev->node_guid));
+}
+static DEVICE_ATTR_RO(node_guid);
+
+static ssize_t multi_sm_show(struct device *dev, struct device_attribute *attr, char *buf)
+{
+	return sysfs_emit(buf, "%d\n", ibtl_hca_multi_sm(hca_of(dev)));
+}
+static DEVICE_ATTR_RO(multi_sm);
+
+static ssize_t kernel_verbs_show(struct device *dev, struct device_attribute *attr, char *buf)
+{
+	return sysfs_emit(buf, "%d\n", hca_of(dev)->owner.ibdev->kverbs_provider);
+}
+static DEVICE_ATTR_RO(kernel_verbs);
+
+static ssize_t clients_read(struct file *file, struct kobject *kobj, IBTL_BIN_ATTR_ARG *attr,
+			    char *buf, loff_t pos, size_t count)
+{
+	struct ibtl_window window = { .buf = buf, .size = count, .skip = pos };
+	struct ibtl_handle *handle;
+	unsigned long id;
+
+	mutex_lock(&ibtl_clients_lock);
+	xa_for_each(&hca_of(kobj_to_dev(kobj))->users->handles, id, handle) {
+		ibtl_window_puts(&window, handle->client->name);
+		ibtl_window_puts(&window, "\n");
+	}
+	mutex_unlock(&ibtl_clients_lock);
+	return window.used;
+}
+static BIN_ATTR_RO(clients, 0);
+
+static struct attribute *hca_attrs[] = {
+	&dev_attr_ibdev.attr,
+	&dev_attr_guid.attr,
+	&dev_attr_node_guid.attr,
+	&dev_attr_multi_sm.attr,
+	&dev_attr_kernel_verbs.attr,
+	NULL,
+};
+
+static IBTL_BIN_ATTR_LIST hca_bin_attrs[] = {
+	&bin_attr_clients,
+	NULL,
+};
+
+static const struct attribute_group hca_group = {
+	.attrs = hca_attrs,
+	.bin_attrs = hca_bin_attrs,
+};
+__ATTRIBUTE_GROUPS(hca);
+
+/* A port's GIDs are the addresses of every namespace, so no other may see them. */
+static IBTL_NS_TAG initial_namespace(IBTL_NS_DEVICE *dev)
+{
+	return IBTL_INIT_NET_TAG;
+}
+
+static void release_view(struct device *dev)
+{
+	kvfree(container_of(dev, struct ibtl_view, dev));
+}
+
+static struct class ibtl_class = {
+	.name = "ibtl",
+	.dev_groups = hca_groups,
+	.dev_release = release_view,
+	.ns_type = &net_ns_type_operations,
+	.namespace = initial_namespace,
+};
+
+static int add_ports(struct ibtl_view *view)
+{
+	u32 i;
+
+	view->ports_dir = kobject_create_and_add("ports", &view->dev.kobj);
+	if (!view->ports_dir)
+		return -ENOMEM;
+
+	for (i = 0; i < view->hca->nports; i++) {
+		view->ports[i] = ibtl_port_view_add(&view->hca->ports[i], view->ports_dir);
+		if (!view->ports[i])
+			return -ENOMEM;
+	}
+	return 0;
+}
+
+/* On return no read is running, and the name hcaN is free. */
+void ibtl_view_remove(struct ibtl_hca *hca)
+{
+	struct ibtl_view *view = hca->view;
+	u32 i;
+
+	for (i = 0; i < hca->nports; i++) {
+		kobject_del(view->ports[i]);
+		kobject_put(view->ports[i]);
+	}
+	kobject_del(view->ports_dir);
+	kobject_put(view->ports_dir);
+	device_unregister(&view->dev);
+}
+
+int ibtl_view_add(struct ibtl_hca *hca)
+{
+	struct ibtl_view *view;
+	int err;
+
+	view = kvzalloc(struct_size(view, ports, hca->nports), GFP_KERNEL);
+	if (!view)
+		return -ENOMEM;
+
+	view->hca = hca;
+	view->dev.class = &ibtl_class;
+	view->dev.parent = hca->owner.ibdev->dev.parent;
+	device_initialize(&view->dev);
+	/* udev must not hear of it before its ports are there. */
+	dev_set_uevent_suppress(&view->dev, true);
+
+	err = dev_set_name(&view->dev, "hca%u", hca->owner.id) ?: device_add(&view->dev);
+	if (err) {
+		put_device(&view->dev);
+		return err;
+	}
+
+	hca->view = view;
+	err = add_ports(view);
+	if (err) {
+		ibtl_view_remove(hca);
+		return err;
+	}
+
+	dev_set_uevent_suppress(&view->dev, false);
+	kobject_uevent(&view->dev.kobj, KOBJ_ADD);
+	return 0;
+}
+
+int ibtl_sysfs_init(void)
+{
+	return class_register(&ibtl_class);
+}
+
+void ibtl_sysfs_exit(void)
+{
+	class_unregister(&ibtl_class);
+}

@@ -1,0 +1,174 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* hcaN/ports/P. Each read shows one snapshot, and never asks the driver. */
+
+#include <linux/slab.h>
+
+#include "sysfs/view.h"
+
+struct port_view {
+	struct kobject kobj;
+	struct ibtl_port *port;		/* good in a read, since removing a file waits for those */
+};
+
+static const char *const state_names[] = {
+	[IBT_PORT_UNKNOWN] = "UNKNOWN",
+	[IBT_PORT_DOWN] = "DOWN",
+	[IBT_PORT_INIT] = "INIT",
+	[IBT_PORT_ARM] = "ARMED",
+	[IBT_PORT_ACTIVE] = "ACTIVE",
+};
+
+static const char *const link_layer_names[] = {
+	[IBT_LINK_LAYER_INFINIBAND] = "InfiniBand",
+	[IBT_LINK_LAYER_OPA] = "OPA",
+	[IBT_LINK_LAYER_ROCE] = "RoCE",
+	[IBT_LINK_LAYER_IWARP] = "iWARP",
+	[IBT_LINK_LAYER_OTHER] = "Other",
+};
+
+static struct ibtl_port *port_of(struct kobject *kobj)
+{
+	return container_of(kobj, struct port_view, kobj)->port;
+}
+
+/* @value is an expression of "port" and "snap". */
+#define PORT_ATTR(name, format, value)							\
+static ssize_t name##_show(struct kobject *kobj, struct kobj_attribute *attr, char *buf)\
+{											\
+	const struct ibtl_snapshot *snap __maybe_unused;				\
+	const struct ibtl_port *port = port_of(kobj);					\
+	ssize_t len;									\
+											\
+	rcu_read_lock();								\
+	snap = ibtl_port_snapshot(port);						\
+	len = sysfs_emit(buf, format "\n", value);					\
+	rcu_read_unlock();								\
+	return len;									\
+}											\
+static struct kobj_attribute port_attr_##name = __ATTR_RO(name)
+
+PORT_ATTR(state, "%s", state_names[snap->info.p_linkstate]);
+PORT_ATTR(link_layer, "%s", link_layer_names[port->link_layer]);
+PORT_ATTR(base_lid, "%u", snap->info.p_base_lid);
+PORT_ATTR(lmc, "%u", snap->info.p_lmc);
+PORT_ATTR(sm_lid, "%u", snap->info.p_sm_lid);
+PORT_ATTR(mtu, "%u", snap->active_mtu);
+PORT_ATTR(default_pkey_index, "%u", snap->info.p_def_pkey_ix);
+PORT_ATTR(stale, "%d", snap->stale);
+PORT_ATTR(generation, "%llu", snap->generation);
+
+static ssize_t pkeys_read(struct file *file, struct kobject *kobj, IBTL_BIN_ATTR_ARG *attr,
+			  char *buf, loff_t pos, size_t count)
+{
+	struct ibtl_window window = { .buf = buf, .size = count, .skip = pos };
+	const struct ibtl_pkey_table *table;
+	char line[sizeof("65535 0xffff\n")];
+	u16 i;
+
+	rcu_read_lock();
+	table = ibtl_port_snapshot(port_of(kobj))->pkeys;
+	for (i = 0; i < table->nslots && !ibtl_window_full(&window); i++) {
+		if (ibtl_pkey_is_empty(table->slots[i]))
+			continue;
+		snprintf(line, sizeof(line), "%u 0x%04x\n", i, table->slots[i]);
+		ibtl_window_puts(&window, line);
+	}
+	rcu_read_unlock();
+	return window.used;
+}
+static BIN_ATTR_RO(pkeys, 0);
+
+static const char *gid_type_name(u8 type)
+{
+	switch (type) {
+	case IB_GID_TYPE_ROCE:
+		return "RoCEv1";
+	case IB_GID_TYPE_ROCE_UDP_ENCAP:
+		return "RoCEv2";
+	default:
+		return "IB";
+	}
+}
+
+static void put_gid(struct ibtl_window *window, const struct ibtl_gid_entry *entry)
+{
+	__be64 raw[] = { cpu_to_be64(entry->gid.gid_prefix), cpu_to_be64(entry->gid.gid_guid) };
+	char ifname[IBTL_ESCAPED_SIZE(IFNAMSIZ)];
+	char line[sizeof(ifname) + 96];
+
+	ibtl_escape(ifname, sizeof(ifname), entry->ifindex ? entry->ifname : "-");
+	snprintf(line, sizeof(line), "%u %pI6 %s %s %d %u\n", entry->index, raw,
+		 gid_type_name(entry->type), ifname, entry->ifindex, entry->netns);
+	ibtl_window_puts(window, line);
+}
+
+static ssize_t sgids_read(struct file *file, struct kobject *kobj, IBTL_BIN_ATTR_ARG *attr,
+			  char *buf, loff_t pos, size_t count)
+{
+	struct ibtl_window window = { .buf = buf, .size = count, .skip = pos };
+	const struct ibtl_gid_entry *entry;
+	const struct ibtl_gid_table *table;
+
+	rcu_read_lock();
+	table = ibtl_port_snapshot(port_of(kobj))->gids;
+	ibtl_for_each_gid(entry, table) {
+		if (ibtl_window_full(&window))
+			break;
+		put_gid(&window, entry);
+	}
+	rcu_read_unlock();
+	return window.used;
+}
+static BIN_ATTR_RO(sgids, 0);
+
+static struct attribute *port_attrs[] = {
+	&port_attr_state.attr,
+	&port_attr_link_layer.attr,
+	&port_attr_base_lid.attr,
+	&port_attr_lmc.attr,
+	&port_attr_sm_lid.attr,
+	&port_attr_mtu.attr,
+	&port_attr_default_pkey_index.attr,
+	&port_attr_stale.attr,
+	&port_attr_generation.attr,
+	NULL,
+};
+
+static IBTL_BIN_ATTR_LIST port_bin_attrs[] = {
+	&bin_attr_pkeys,
+	&bin_attr_sgids,
+	NULL,
+};
+
+static const struct attribute_group port_group = {
+	.attrs = port_attrs,
+	.bin_attrs = port_bin_attrs,
+};
+__ATTRIBUTE_GROUPS(port);
+
+static void release_port_view(struct kobject *kobj)
+{
+	kfree(container_of(kobj, struct port_view, kobj));
+}
+
+static const struct kobj_type port_view_type = {
+	.release = release_port_view,
+	.sysfs_ops = &kobj_sysfs_ops,
+	.default_groups = port_groups,
+};
+
+/* The port must outlive kobject_del() of the result. NULL on failure. */
+struct kobject *ibtl_port_view_add(struct ibtl_port *port, struct kobject *parent)
+{
+	struct port_view *view = kzalloc(sizeof(*view), GFP_KERNEL);
+
+	if (!view)
+		return NULL;
+
+	view->port = port;
+	if (kobject_init_and_add(&view->kobj, &port_view_type, parent, "%u", port->num)) {
+		kobject_put(&view->kobj);
+		return NULL;
+	}
+	return &view->kobj;
+}

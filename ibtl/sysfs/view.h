@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef IBTL_SYSFS_VIEW_H
+#define IBTL_SYSFS_VIEW_H
+
+#include "compat.h"
+#include "hca/hca.h"
+
+/* hca_view.c */
+int ibtl_sysfs_init(void);
+void ibtl_sysfs_exit(void);
+int ibtl_view_add(struct ibtl_hca *hca);
+void ibtl_view_remove(struct ibtl_hca *hca);
+
+/* port_view.c */
+struct kobject *ibtl_port_view_add(struct ibtl_port *port, struct kobject *parent);
+
+/* The part of a text of any length that one read() asks for. */
+struct ibtl_window {
+	char *buf;
+	size_t size;
+	loff_t skip;	/* of the text that is still to come */
+	size_t used;
+};
+
+/* window.c */
+void ibtl_window_puts(struct ibtl_window *window, const char *text);
+
+static inline bool ibtl_window_full(const struct ibtl_window *window)
+{
+	return window->used == window->size;
+}
+
+#endif /* IBTL_SYSFS_VIEW_H */

@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * All that ibtl.ko exports.
+ *
+ * Every value is in host byte order. Ports count from 1. Each call names one
+ * of three contexts:
+ *
+ * Any		It takes no lock, allocates nothing and works in hard interrupts.
+ * Sleeps	Process context.
+ * Device	It sleeps and asks the driver, which may take RTNL. The caller
+ *		must not hold RTNL.
+ */
+#ifndef _IBTL_IBTL_H
+#define _IBTL_IBTL_H
+
+#include <ibtl/client.h>
+#include <ibtl/cm.h>
+#include <ibtl/event.h>
+#include <ibtl/hca.h>
+#include <ibtl/hca_attr.h>
+#include <ibtl/nexus.h>
+#include <ibtl/pkey.h>
+#include <ibtl/port.h>
+#include <ibtl/port_attr.h>
+#include <ibtl/status.h>
+#include <ibtl/types.h>
+
+#endif /* _IBTL_IBTL_H */
