@@ -1,0 +1,48 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash
+# Software RDMA devices in a guest, for the demo and the tests.
+
+# eventually COMMAND...: try it until it succeeds, for a minute at most.
+eventually() {
+	local deadline=$((SECONDS + 60))
+
+	until "$@" >/dev/null 2>&1; do
+		((SECONDS < deadline)) || {
+			echo "never came true: $*" >&2
+			"$@" >&2
+			return 1
+		}
+		sleep 0.1
+	done
+}
+
+load_rxe() {
+	# Before 6.15 rxe asks for this by name when a device is made.
+	modprobe -q crc32_generic || true
+	modprobe -a rdma_rxe ib_uverbs veth macvlan
+}
+
+# add_link NAME: a veth interface that is up, with a carrier from its peer NAME-peer.
+add_link() {
+	ip -batch - <<-END
+		link add $1 type veth peer name $1-peer
+		link set $1-peer up
+		link set $1 up
+	END
+}
+
+# hca_dir IBDEV: its directory in /sys/class/ibtl.
+hca_dir() {
+	local file
+
+	file=$(grep -lxF -- "$1" /sys/class/ibtl/*/ibdev) && echo "${file%/ibdev}"
+}
+
+# holds FILE TEXT
+holds() {
+	[[ $(<"$1") == "$2" ]] || { echo "$1 holds '$(<"$1")', not '$2'" && false; }
+}
+
+logged() {
+	dmesg | grep -E -- "$1"
+}
