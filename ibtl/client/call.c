@@ -46,30 +46,21 @@ void ibtl_call_handler(struct ibtl_client *client, struct ibtl_handle *handle, u
 		wake_up_all(&call_ended);
 }
 
-static struct ibtl_client *client_called_by(const struct task_struct *task)
+/*
+ * Whether @task runs @client's handler, or one that this is waiting for through
+ * a chain of ibt_detach() calls. No such chain is a circle, because the call
+ * that would close it is refused.
+ */
+bool ibtl_handler_waits_for(const struct ibtl_client *client, const struct task_struct *task)
 {
 	struct handler_call *call;
 
-	list_for_each_entry(call, &running_calls, node)
-		if (call->task == task)
-			return call->client;
-	return NULL;
-}
-
-/*
- * Whether the current task runs @client's handler, or a handler that one of
- * @client's is waiting for through any chain of ibt_detach() calls. No such
- * chain is a circle, because the call that would close it is refused.
- */
-bool ibtl_waiting_would_deadlock(const struct ibtl_client *client)
-{
-	const struct ibtl_client *blocked;
-
 	lockdep_assert_held(&ibtl_clients_lock);
 
-	for (blocked = client_called_by(current); blocked;
-	     blocked = client_called_by(blocked->detacher))
-		if (blocked == client)
+	list_for_each_entry(call, &running_calls, node)
+		if (call->task == task &&
+		    (call->client == client ||
+		     ibtl_handler_waits_for(client, call->client->detacher)))
 			return true;
 	return false;
 }

@@ -75,13 +75,6 @@ static struct ibtl_client *alloc_client(const struct ibt_clnt_modinfo *modinfo)
 	return client;
 }
 
-/* Not under ibtl_clients_lock: the device's release function is the client's code. */
-static void free_client(struct ibtl_client *client)
-{
-	put_device(client->dev);
-	kfree(client);
-}
-
 static ibt_status_t enrol(struct ibtl_client *client)
 {
 	if (ibtl_manager(client->role))
@@ -125,8 +118,10 @@ ibt_status_t __ibt_attach(const ibt_clnt_modinfo_t *modinfo, dev_info_t *dev, vo
 		*clnt = client;
 	mutex_unlock(&ibtl_clients_lock);
 
-	if (status != IBT_SUCCESS)
-		free_client(client);
+	if (status != IBT_SUCCESS) {
+		put_device(dev);
+		kfree(client);
+	}
 	return status;
 }
 EXPORT_SYMBOL_GPL(__ibt_attach);
@@ -155,7 +150,7 @@ static void remove_client(struct ibtl_client *client)
 	if (ibtl_manager(client->role) == client)
 		managers[client->role] = NULL;
 
-	/* While the client can be found, its module waits, and that may hold the release function. */
+	/* The release function may be in the client's module, which waits for the xa_erase(). */
 	client->dev = NULL;
 	mutex_unlock(&ibtl_clients_lock);
 	put_device(dev);
@@ -164,6 +159,16 @@ static void remove_client(struct ibtl_client *client)
 	xa_erase(&ibtl_clients, client->id);
 	wake_up_all(&client_gone);
 	kfree(client);
+}
+
+/* Waits until a client that another task is removing has gone. Drops ibtl_clients_lock. */
+void ibtl_wait_for_client(const struct ibtl_client *client)
+{
+	u32 id = client->id;
+
+	mutex_unlock(&ibtl_clients_lock);
+	wait_event(client_gone, !xa_load(&ibtl_clients, id));
+	mutex_lock(&ibtl_clients_lock);
 }
 
 static unsigned int count_open_hcas(const struct ibtl_client *client)
@@ -182,7 +187,7 @@ static ibt_status_t detach_locked(struct ibtl_client *client)
 
 	if (!ibtl_client_is_attached(client))
 		return IBT_INVALID_PARAM;
-	if (ibtl_waiting_would_deadlock(client))
+	if (ibtl_handler_waits_for(client, current))
 		return IBT_ILLEGAL_OP;
 
 	open = count_open_hcas(client);
@@ -225,9 +230,7 @@ static int module_event(struct notifier_block *block, unsigned long state, void 
 			continue;
 
 		if (client->detacher) {
-			mutex_unlock(&ibtl_clients_lock);
-			wait_event(client_gone, !xa_load(&ibtl_clients, id));
-			mutex_lock(&ibtl_clients_lock);
+			ibtl_wait_for_client(client);
 		} else {
 			pr_warn("module %s went without detaching client '%s'; open HCAs: %u\n",
 				mod->name, client->name, count_open_hcas(client));

@@ -69,6 +69,7 @@ static inline struct ibtl_hca *ibtl_handle_hca_rcu(const struct ibtl_handle *han
 int ibtl_clients_init(void);
 void ibtl_clients_exit(void);
 bool ibtl_client_is_attached(const struct ibtl_client *client);
+void ibtl_wait_for_client(const struct ibtl_client *client);
 struct ibtl_client *ibtl_manager(enum ibtl_role role);
 
 /* handle.c */
@@ -80,7 +81,7 @@ void ibtl_handle_put(struct ibtl_handle *handle);
 /* call.c */
 void ibtl_call_handler(struct ibtl_client *client, struct ibtl_handle *handle, u32 code,
 		       const struct ibt_async_event *event);
-bool ibtl_waiting_would_deadlock(const struct ibtl_client *client);
+bool ibtl_handler_waits_for(const struct ibtl_client *client, const struct task_struct *task);
 void ibtl_wait_for_handler(struct ibtl_client *client);
 
 #endif /* IBTL_CLIENT_CLIENT_H */

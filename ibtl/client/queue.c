@@ -99,8 +99,7 @@ void ibtl_users_evict(struct ibtl_hca *hca)
 	users->detaching = true;
 	mutex_unlock(&ibtl_clients_lock);
 
-	/* A driver recovers from a fatal error by removal, and clients should hear why. */
-	flush_work(&hca->fatal_work);
+	ibtl_hca_flush_fatal(hca);
 
 	spin_lock(&users->pending_lock);
 	users->phase = IBTL_EVENTS_ENDED;
@@ -111,6 +110,11 @@ void ibtl_users_evict(struct ibtl_hca *hca)
 
 	mutex_lock(&ibtl_clients_lock);
 	xa_for_each(&users->handles, id, handle) {
+		/* Its module is going. It missed the event, and its handler may use the device. */
+		if (handle->client->detacher) {
+			ibtl_wait_for_client(handle->client);
+			continue;
+		}
 		pr_warn("hca%u: removed while client '%s' has it open\n", hca->owner.id,
 			handle->client->name);
 		ibtl_handle_cut_off(handle);

@@ -20,7 +20,7 @@ static void fatal_work(struct work_struct *work)
 	struct ibtl_port *port;
 
 	ibtl_for_each_port(port, hca)
-		ibtl_port_kill(port);
+		ibtl_port_refresh(port);
 
 	pr_err("hca%u: catastrophic error; its ports are down for good\n", hca->owner.id);
 	report_event(hca, 0, IBT_ERROR_LOCAL_CATASTROPHIC);
@@ -72,6 +72,16 @@ static void handle_event(struct ib_event_handler *handler, struct ib_event *even
 		if (port)
 			set_bit(IBTL_PORT_REREGISTER, &port->latched);
 		break;
+	case IB_EVENT_GID_CHANGE:
+		/*
+		 * A new MAC deletes the default GIDs and adds them again. Reading a
+		 * slot pins it, and ib_core gives up on a default GID whose slot is
+		 * pinned, so stay out of its way.
+		 */
+		if (!port)
+			break;
+		ibtl_port_mark_dirty_later(port);
+		return;
 	default:
 		/* Also an event of a later kernel: a refresh finds out what it meant. */
 		break;
@@ -128,6 +138,13 @@ void ibtl_hca_start(struct ibtl_hca *hca)
 		ibtl_watch_add(port);
 		ibtl_port_refresh(port);
 	}
+}
+
+/* A driver recovers from a fatal error by removal, and clients should hear why. */
+void ibtl_hca_flush_fatal(struct ibtl_hca *hca)
+{
+	flush_workqueue(ib_wq);
+	flush_work(&hca->fatal_work);
 }
 
 /* The HCA is unlisted and no handle leads to it. On return nothing reports or asks the driver. */

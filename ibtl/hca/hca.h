@@ -82,6 +82,7 @@ struct ibtl_hca *ibtl_hca_create(struct ib_device *ibdev,
 				 void (*report)(struct ibtl_port_owner *owner,
 						const struct ibtl_news *news));
 void ibtl_hca_start(struct ibtl_hca *hca);
+void ibtl_hca_flush_fatal(struct ibtl_hca *hca);
 void ibtl_hca_stop(struct ibtl_hca *hca);
 void ibtl_hca_destroy(struct ibtl_hca *hca);
 bool ibtl_hca_multi_sm(struct ibtl_hca *hca);

@@ -97,11 +97,12 @@ static bool bridge_hole(struct ib_device *ibdev, u32 port, u16 index,
 		return false;
 
 	before = ibtl_gid_at(old, index);
-	if (!before || ibdev->ops.query_gid(ibdev, port, index, &raw))
+	if (!before)
 		return false;
 
 	memcpy(entry, before, sizeof(*entry));
-	return convert_gid(ibdev, port, &raw, &entry->gid);
+	return ibdev->ops.query_gid(ibdev, port, index, &raw) ||
+	       convert_gid(ibdev, port, &raw, &entry->gid);
 }
 
 /* Returns whether the slot is occupied. */

@@ -6,6 +6,7 @@
 #include "port/gid_index.h"
 #include "port/port.h"
 
+#define SETTLE_MS	20
 #define FIRST_RETRY_MS	50U
 #define MAX_RETRY_MS	5000U
 
@@ -103,11 +104,21 @@ static void refresh_locked(struct ibtl_port *port)
 		port->owner->report(port->owner, &news);
 }
 
+/* The fatal error is reported for the whole HCA, once all its ports have come through here. */
+static void bury_locked(struct ibtl_port *port)
+{
+	if (ibtl_snapshot_active(locked_snapshot(port)))
+		port->died_active = true;
+	publish(port, ibtl_snapshot_dead(locked_snapshot(port)));
+}
+
 /* On return the snapshot is newer than the call, or stale. May take RTNL. */
 void ibtl_port_refresh(struct ibtl_port *port)
 {
 	mutex_lock(&port->refresh_lock);
-	if (!test_bit(IBTL_PORT_FATAL, &port->latched))
+	if (test_bit(IBTL_PORT_FATAL, &port->latched))
+		bury_locked(port);
+	else
 		refresh_locked(port);
 	mutex_unlock(&port->refresh_lock);
 }
@@ -123,19 +134,16 @@ void ibtl_port_mark_dirty(struct ibtl_port *port)
 	mod_delayed_work(refresh_wq, &port->refresh_work, 0);
 }
 
+/* The same, for a change that is the first of several. */
+void ibtl_port_mark_dirty_later(struct ibtl_port *port)
+{
+	queue_delayed_work(refresh_wq, &port->refresh_work, msecs_to_jiffies(SETTLE_MS));
+}
+
 /* For other work that waits for refreshes. */
 void ibtl_ports_queue(struct work_struct *work)
 {
 	queue_work(refresh_wq, work);
-}
-
-/* Shows the port down and stale for good. IBTL_PORT_FATAL must be set. Reports nothing. */
-void ibtl_port_kill(struct ibtl_port *port)
-{
-	mutex_lock(&port->refresh_lock);
-	port->died_active = ibtl_snapshot_active(locked_snapshot(port));
-	publish(port, ibtl_snapshot_dead(locked_snapshot(port)));
-	mutex_unlock(&port->refresh_lock);
 }
 
 static enum ibt_link_layer link_layer(struct ib_device *ibdev, u32 num)

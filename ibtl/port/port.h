@@ -40,7 +40,7 @@ struct ibtl_port {
 	struct mutex refresh_lock;		/* drivers take RTNL inside it */
 	struct list_head gid_nodes;		/* refresh_lock */
 	unsigned int retry_ms;			/* refresh_lock; 0 after a good read */
-	bool died_active;			/* set once, by ibtl_port_kill() */
+	bool died_active;			/* refresh_lock; fixed once it is dead */
 
 	struct list_head watch_node;		/* watch_lock */
 	unsigned long recheck_at;		/* watch_lock; jiffies */
@@ -61,6 +61,6 @@ int ibtl_port_init(struct ibtl_port *port, struct ibtl_port_owner *owner, u32 nu
 void ibtl_port_destroy(struct ibtl_port *port);
 void ibtl_port_refresh(struct ibtl_port *port);
 void ibtl_port_mark_dirty(struct ibtl_port *port);
-void ibtl_port_kill(struct ibtl_port *port);
+void ibtl_port_mark_dirty_later(struct ibtl_port *port);
 
 #endif /* IBTL_PORT_PORT_H */

@@ -98,16 +98,19 @@ static void tick(struct work_struct *work)
 	mutex_unlock(&watch_lock);
 }
 
+/* NULL if the driver keeps that to itself. */
+static const struct net_device *own_netdev(const struct ibtl_port *port)
+{
+	return rcu_access_pointer(port->owner->ibdev->port_data[port->num].netdev);
+}
+
 static bool may_use_netdev(struct ibtl_port *port, const struct net_device *ndev)
 {
-	struct ib_device *ibdev = port->owner->ibdev;
-	bool identified = rcu_access_pointer(ibdev->port_data[port->num].netdev);
 	const struct ibtl_gid_entry *entry;
 	const struct ibtl_gid_table *gids;
+	bool identified = own_netdev(port);
 
-	if (rdma_port_get_link_layer(ibdev, port->num) != IB_LINK_LAYER_ETHERNET)
-		return false;
-	if (rcu_access_pointer(ibdev->port_data[port->num].netdev) == ndev)
+	if (own_netdev(port) == ndev)
 		return true;
 
 	/* A refresh under way may have read a GID of it that the snapshot lacks. */
@@ -126,6 +129,8 @@ static bool may_use_netdev(struct ibtl_port *port, const struct net_device *ndev
 
 static int netdev_event(struct notifier_block *block, unsigned long event, void *info)
 {
+	struct net_device *ndev = netdev_notifier_info_to_dev(info);
+	bool went_down = event == NETDEV_DOWN || (event == NETDEV_CHANGE && !netif_carrier_ok(ndev));
 	struct ibtl_port *port;
 
 	if (event != NETDEV_UP && event != NETDEV_DOWN && event != NETDEV_CHANGE &&
@@ -134,9 +139,16 @@ static int netdev_event(struct notifier_block *block, unsigned long event, void 
 
 	mutex_lock(&watch_lock);
 	rcu_read_lock();
-	list_for_each_entry(port, &watched_ports, watch_node)
-		if (may_use_netdev(port, netdev_notifier_info_to_dev(info)))
+	list_for_each_entry(port, &watched_ports, watch_node) {
+		if (rdma_port_get_link_layer(port->owner->ibdev, port->num) !=
+		    IB_LINK_LAYER_ETHERNET)
+			continue;
+		/* Some drivers send no PORT_ERR, and the link may be back before the refresh. */
+		if (went_down && own_netdev(port) == ndev)
+			set_bit(IBTL_PORT_WENT_DOWN, &port->latched);
+		if (may_use_netdev(port, ndev))
 			ibtl_port_mark_dirty(port);
+	}
 	rcu_read_unlock();
 	mutex_unlock(&watch_lock);
 	return NOTIFY_OK;

@@ -95,10 +95,13 @@ typedef struct ibt_async_event ibt_async_event_t;
  * port afresh on either.
  *
  * The handler of %IBT_HCA_DETACH_EVENT should close @hca. The device goes when
- * it returns, whether it did or not. It must not add or remove a netdev notifier.
+ * it returns, whether it did or not.
  *
  * Context: A thread that holds no lock of ibtl. The handler may sleep and make
- * any call, but cannot detach its own client.
+ * any call, but cannot detach its own client. A removal waits for handlers, and
+ * may be part of deleting a network namespace. So a handler must not unregister
+ * an RDMA device, add or remove a netdev notifier or pernet operations, or wait
+ * for a thread that does.
  */
 typedef void (*ibt_async_handler_t)(void *priv, ibt_hca_hdl_t hca, ibt_async_code_t code,
 				    ibt_async_event_t *event);
