@@ -8,7 +8,7 @@
 #include "client/client.h"
 #include "hca/registry.h"
 
-DEFINE_MUTEX(ibtl_clients_lock);
+DEFINE_MUTEX(ibtl_clients_lock);	/* see client.h */
 DEFINE_XARRAY_ALLOC(ibtl_clients);
 
 /* ibtl_clients_lock */

@@ -45,7 +45,7 @@ struct ibtl_client {
  * off, and the readers that came through it are done after a grace period.
  */
 struct ibtl_handle {
-	struct ibtl_hca __rcu *hca;	/* NULL once closed or cut off; ibtl_clients_lock to write */
+	struct ibtl_hca __rcu *hca;	/* NULL once closed or cut off, under the lock */
 	struct ib_device *ibdev;	/* NULL also after the client's detach event */
 	u64 guid;			/* never changes */
 	void *priv;			/* the client's */

@@ -130,7 +130,8 @@ static bool may_use_netdev(struct ibtl_port *port, const struct net_device *ndev
 static int netdev_event(struct notifier_block *block, unsigned long event, void *info)
 {
 	struct net_device *ndev = netdev_notifier_info_to_dev(info);
-	bool went_down = event == NETDEV_DOWN || (event == NETDEV_CHANGE && !netif_carrier_ok(ndev));
+	bool went_down = event == NETDEV_DOWN ||
+			 (event == NETDEV_CHANGE && !netif_carrier_ok(ndev));
 	struct ibtl_port *port;
 
 	if (event != NETDEV_UP && event != NETDEV_DOWN && event != NETDEV_CHANGE &&

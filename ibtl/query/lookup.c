@@ -117,7 +117,8 @@ static ibt_status_t query_sgid(struct ibtl_hca *hca, u32 num, u16 index,
 	__status;							\
 })
 
-#define BY_HANDLE(handle, ...) LOOK_UP(ibtl_handle_hca_rcu(handle), IBT_HCA_HDL_INVALID, __VA_ARGS__)
+#define BY_HANDLE(handle, ...) \
+	LOOK_UP(ibtl_handle_hca_rcu(handle), IBT_HCA_HDL_INVALID, __VA_ARGS__)
 #define BY_GUID(guid, ...) LOOK_UP(ibtl_hca_find_rcu(guid), IBT_HCA_INVALID, __VA_ARGS__)
 
 ibt_status_t ibt_query_hca(ibt_hca_hdl_t hca, ibt_hca_attr_t *attr)

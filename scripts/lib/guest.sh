@@ -30,7 +30,7 @@ boot_guest() {
 	options="console=ttyS0 loglevel=7 log_buf_len=4M panic=-1 panic_on_warn=1 oops=panic"
 	options+=" mitigations=off no_timer_check acpi=noirq printk.devkmsg=on ${KERNEL_OPTIONS:-}"
 
-	timeout --foreground --kill-after=10 "$seconds" qemu-system-x86_64 "${machine[@]}" -smp 2 -m 3G \
+	timeout --foreground --kill-after=10 "$seconds" qemu-system-x86_64 "${machine[@]}" -smp 2 -m 1G \
 		-nodefaults -nic none -display none -no-reboot \
 		-kernel "$IMAGE" -initrd "$OUT/initramfs" -append "$options" "${shares[@]}" \
 		-virtfs "local,mount_tag=out,path=${OUT//,/,,},security_model=none" \

@@ -4,7 +4,7 @@
 
 TOP=$(realpath "$(dirname "${BASH_SOURCE[0]}")/../..")
 CACHE=$(realpath -m "${IBTL_CACHE:-/var/cache/ibtl}")
-readonly TOP CACHE
+declare -rx TOP CACHE
 export LC_ALL=C.UTF-8 DEBIAN_FRONTEND=noninteractive
 
 say() {

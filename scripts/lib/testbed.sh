@@ -7,3 +7,4 @@
 . "${BASH_SOURCE%/*}/debug-kernel.sh"
 . "${BASH_SOURCE%/*}/build.sh"
 . "${BASH_SOURCE%/*}/guest.sh"
+. "${BASH_SOURCE%/*}/demo.sh"

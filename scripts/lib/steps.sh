@@ -1,0 +1,129 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash
+# The steps of scripts/test.
+
+readonly BATS=(bats --tap --print-output-on-failure)
+
+# Leave ROOT with ibtl installed, and the sample and the test modules built against it.
+prepare() {
+	install_ibtl "$1"
+	kbuild kunit modules
+	kbuild samples/watch modules
+}
+
+run_lint() {
+	unpack_linux
+	in_root "$DEBUG_ROOT" "${BATS[@]}" scripts/tests/lint.bats | tally_tap
+}
+
+run_sparse() {
+	install_ibtl debug
+	kbuild . GCOV_PROFILE=y C=2 CF=-Wsparse-error modules
+	kbuild samples/watch C=2 CF=-Wsparse-error modules
+	tally 1 0
+}
+
+# run_plain_build KERNEL: as a packager builds, with W=1, and the shipped modules alone come out.
+run_plain_build() {
+	install_ibtl "$1"
+	kbuild . modules
+	[[ $(sed 's|.*/||; s|\..*||' "$CACHE/build/$1/modules.order") == ibtl ]]
+	tally 1 0
+}
+
+# run_suite_build KERNEL: stock kernels lack KUnit, so compiling the suites is all that can be shown.
+run_suite_build() {
+	prepare "$1"
+	kbuild kunit KCFLAGS=-DCONFIG_KUNIT_MODULE CONFIG_KUNIT=m ibtl_kunit.o
+	tally 1 0
+}
+
+# run_kunit [SUITE]
+run_kunit() {
+	install_ibtl debug
+	kbuild kunit modules
+	KERNEL_OPTIONS="kunit.filter_glob=ibtl_${1:-*}" boot_guest "kunit${1:+-$1}" 1200 \
+		scripts/guest/covered scripts/guest/kunit ibtl_kunit "seed=${IBTL_SEED:-1}" </dev/null
+	tally_kunit || true
+	judge_guest
+}
+
+# boot_bats NAME COMMAND...
+boot_bats() {
+	boot_guest "$1" 1200 "${@:2}" </dev/null > >(tally_tap)
+	wait $!
+	judge_guest
+}
+
+# run_guest_bats KERNEL FILE...
+run_guest_bats() {
+	local wrapper=()
+
+	prepare "$1"
+	[[ $1 != debug ]] || wrapper=(scripts/guest/covered)
+	boot_bats bats "${wrapper[@]}" "${BATS[@]}" "${@:2}"
+}
+
+# run_root_bats KERNEL FILE...: tests that load nothing, in a root that is thrown away.
+run_root_bats() {
+	mount_layer "$1" scratch
+	use_kernel "$1"
+	in_root "$ROOT" env RELEASE="$RELEASE" "${BATS[@]}" "${@:2}" </dev/null | tally_tap
+}
+
+# From the last whole run of the KUnit suites and of the debug kernel's bats tests.
+run_coverage() {
+	in_root "$DEBUG_ROOT" scripts/coverage --at-least 95 /cache/build/debug \
+		/cache/results/debug-{kunit,bats}/gcov
+	tally 1 0
+}
+
+# expect_failure SECONDS FAULT TEXT: a run with that fault fails, and says TEXT.
+expect_failure() {
+	local verdict
+
+	boot_guest "fault-$2" "$1" scripts/guest/kunit helpers/ibtl_faulty "fault=$2" </dev/null
+	if verdict=$(
+		judge_guest && TALLY=/dev/null tally_kunit
+	); then
+		verdict=passes
+	fi
+	if [[ $verdict == *"$3"* ]]; then
+		echo "ok - $2: $3"
+		tally 1 0
+	else
+		printf 'not ok - %s: %s\n%s\n' "$2" "$3" "$verdict"
+		tally 0 1
+	fi
+}
+
+run_harness() {
+	prepare debug
+	expect_failure 300 none passes
+	expect_failure 300 expectation "failed: 1"
+	expect_failure 300 warning "WARNING:"
+	expect_failure 300 leak "unreferenced object"
+	expect_failure 60 hang "The guest hung"
+	KERNEL_OPTIONS=kunit.filter_glob=nothing expect_failure 300 no-cases "Ran 0 tests"
+}
+
+# ibtl against an ib_core that is not the kernel's, as with MLNX_OFED or DOCA.
+run_foreign_core() {
+	unpack_linux
+	mount_layer 6.12 scratch
+	use_kernel 6.12
+	copy_tree
+	say "Building another ib_core, and ibtl with and without IB_CORE_DIR"
+	quietly foreign-core in_root "$ROOT" scripts/tests/foreign-core/set-up "$RELEASE"
+	boot_bats foreign-core "${BATS[@]}" scripts/tests/foreign-core
+}
+
+run_demo() {
+	local log=$CACHE/results/demo.txt event
+
+	show_demo </dev/null | tee "$log"
+	for event in "port 1: active" "is down" "is up" "is leaving"; do
+		grep -q "^ibt_watch: .* $event" "$log"
+	done
+	tally 1 0
+}

@@ -1,0 +1,69 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash
+# Counting results. Steps run in subshells, so the counts are kept in a file.
+
+TALLY=$CACHE/results/tally
+
+start_tally() {
+	mkdir -p "${TALLY%/*}"
+	: >"$TALLY"
+}
+
+# tally PASSED FAILED
+tally() {
+	echo "$1 $2 $STEP" >>"$TALLY"
+}
+
+# step NAME COMMAND...: go on whatever happens. A step that fails, or passes nothing, counts as failed.
+step() {
+	local STEP=$1 began=$SECONDS status
+
+	say "$STEP"
+	set +e
+	(
+		set -e
+		"${@:2}"
+	)
+	status=$?
+	set -e
+
+	awk -v step="$STEP" -v status=$status '
+		{ counts = $1 " " $2 " " }
+		$0 == counts step { passed += $1; failed += $2 }
+		END { exit !failed && (status || !passed) }' "$TALLY" || tally 0 1
+	say "$STEP: $((SECONDS - began)) s"
+}
+
+# Show TAP from bats and count it. A test that was planned and did not report has failed.
+tally_tap() {
+	local tap=$CACHE/results/last.tap planned passed skipped
+
+	stdbuf -oL tr -d '\r' | tee "$tap"
+	planned=$(sed -n 's/^1\.\.\([0-9]*\)$/\1/p' "$tap")
+	passed=$(grep -c '^ok ' "$tap" || true)
+	skipped=$(grep -c '^ok .* # skip' "$tap" || true)
+	tally $((passed - skipped)) $((${planned:-$passed + 1} - passed))
+}
+
+# Show the KUnit results of the last guest and count them. Fails if there were none.
+tally_kunit() {
+	local report=$OUT/kunit.txt status=0 passed ran skipped
+
+	# The kernel's own, empty report comes first, and kunit.py would stop there.
+	sed -n '/Run .init as init process/,$p' "$OUT/console.log" |
+		in_root "$ROOT" python3 -B /cache/linux/source/tools/testing/kunit/kunit.py parse \
+			>"$report" || status=$?
+	sed -E 's/^\[[0-9:]+\] //' "$report" | grep -vE '^(\[PASSED\]|=+ .* =+$|=+$|Elapsed)' || true
+
+	ran=$(sed -n 's/.*Ran \([0-9]*\) tests.*/\1/p' "$report")
+	passed=$(sed -n 's/.*Ran .* passed: \([0-9]*\).*/\1/p' "$report")
+	skipped=$(sed -n 's/.*Ran .* skipped: \([0-9]*\).*/\1/p' "$report")
+	tally "${passed:-0}" $((${ran:-0} - ${passed:-0} - ${skipped:-0}))
+	((status == 0 && ${passed:-0} > 0))
+}
+
+finish_tally() {
+	awk '{ passed += $1; failed += $2 }
+		$2 { $1 = $2 = ""; print "FAILED:" substr($0, 2) }
+		END { print passed + 0 " passed, " failed + 0 " failed"; exit failed || !passed }' "$TALLY"
+}
