@@ -47,9 +47,8 @@ static void show_port(struct seq_file *out, ibt_hca_hdl_t hca, const ibt_hca_por
 
 	seq_printf(out, "%016llx port state=%d mtu=%d port_lid=%u port_lmc=%u sm_lid=%u\n", guid,
 		   port->p_linkstate, port->p_mtu, port->p_base_lid, port->p_lmc, port->p_sm_lid);
-	seq_printf(out, "%016llx port pkey_tbl_len=%u gid_tbl_len=%u max_msg_sz=%u phys_state=%u\n",
-		   guid, port->p_pkey_tbl_sz, port->p_sgid_tbl_sz, port->p_msg_sz,
-		   port->p_phys_state);
+	seq_printf(out, "%016llx port pkey_tbl_len=%u gid_tbl_len=%u max_msg_sz=%u\n", guid,
+		   port->p_pkey_tbl_sz, port->p_sgid_tbl_sz, port->p_msg_sz);
 
 	for (i = 0; i < port->p_pkey_tbl_sz; i++)
 		if (ibt_index2pkey(hca, port->p_port_num, i, &pkey) == IBT_SUCCESS)
