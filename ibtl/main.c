@@ -9,6 +9,8 @@
  *       RTNL, taken by drivers
  *         watch_lock
  *       users->pending_lock
+ *       hca->view_lock
+ *         registry_lock
  *
  *   ibtl_clients_lock
  *     registry_lock
@@ -29,7 +31,11 @@ static struct ib_client ibtl_ib_client;
 
 static void report(struct ibtl_port_owner *owner, const struct ibtl_news *news)
 {
-	ibtl_users_post(ibtl_owner_hca(owner), news);
+	struct ibtl_hca *hca = ibtl_owner_hca(owner);
+
+	if (news->events)
+		ibtl_users_post(hca, news);
+	ibtl_view_report(hca, news);
 }
 
 static int add_hca(struct ib_device *ibdev)
@@ -98,7 +104,10 @@ static void remove_device(struct ib_device *ibdev, void *data)
 
 static void rename_device(struct ib_device *ibdev, void *data)
 {
+	struct ibtl_news news = { .other_changes = IBTL_CHANGE_NAME };
+
 	ibtl_hca_update_name(data);
+	ibtl_view_report(data, &news);
 }
 
 static struct ib_client ibtl_ib_client = {
@@ -117,6 +126,7 @@ static const struct {
 	{ ibtl_watch_init, ibtl_watch_exit },
 	{ ibtl_events_init, ibtl_events_exit },
 	{ ibtl_nexus_init, ibtl_nexus_exit },
+	{ ibtl_reprobe_init, ibtl_reprobe_exit },
 	{ ibtl_clients_init, ibtl_clients_exit },
 	{ ibtl_sysfs_init, ibtl_sysfs_exit },
 };

@@ -4,26 +4,41 @@
 #include <linux/sched.h>
 #include <linux/wait.h>
 
-#include "client/client.h"
-
-struct handler_call {
-	struct list_head node;
-	struct task_struct *task;
-	struct ibtl_client *client;
-};
+#include "client/users.h"
+#include "trace.h"
 
 static LIST_HEAD(running_calls);	/* ibtl_clients_lock */
 static DECLARE_WAIT_QUEUE_HEAD(call_ended);
 
-/*
- * Drops ibtl_clients_lock around the handler. The client outlasts the call, and
- * is good until the caller next drops the lock; @handle may be gone on return.
- */
+/* Drops ibtl_clients_lock. The client must not be detaching. */
+void ibtl_call_begin(struct ibtl_call *call, struct ibtl_client *client, u64 guid, void *function)
+{
+	call->task = current;
+	call->client = client;
+	call->guid = guid;
+	call->function = function;
+	call->began = ktime_get_ns();
+	list_add(&call->node, &running_calls);
+	WRITE_ONCE(client->running_calls, client->running_calls + 1);
+	mutex_unlock(&ibtl_clients_lock);
+}
+
+/* Takes ibtl_clients_lock again. The client is good until the caller next drops it. */
+void ibtl_call_end(struct ibtl_call *call)
+{
+	mutex_lock(&ibtl_clients_lock);
+	WRITE_ONCE(call->client->running_calls, call->client->running_calls - 1);
+	list_del(&call->node);
+	if (call->client->detacher)
+		wake_up_all(&call_ended);
+}
+
+/* Drops ibtl_clients_lock around the handler. @handle may be gone on return. */
 void ibtl_call_handler(struct ibtl_client *client, struct ibtl_handle *handle, u32 code,
 		       const struct ibt_async_event *event)
 {
-	struct handler_call call = { .task = current, .client = client };
 	struct ibt_async_event copy = *event;
+	struct ibtl_call call;
 
 	lockdep_assert_held(&ibtl_clients_lock);
 	if (!client->handler || client->detacher)
@@ -31,19 +46,30 @@ void ibtl_call_handler(struct ibtl_client *client, struct ibtl_handle *handle, u
 
 	if (handle)
 		kref_get(&handle->ref);
-	list_add(&call.node, &running_calls);
-	WRITE_ONCE(client->running_calls, client->running_calls + 1);
-	mutex_unlock(&ibtl_clients_lock);
-
+	ibtl_call_begin(&call, client, event->ev_hca_guid, client->handler);
 	client->handler(client->priv, handle, code, &copy);
+	trace_ibtl_deliver(client->name, event->ev_hca_guid, event->ev_port, code,
+			   ktime_get_ns() - call.began);
 
-	mutex_lock(&ibtl_clients_lock);
-	WRITE_ONCE(client->running_calls, client->running_calls - 1);
-	list_del(&call.node);
+	ibtl_call_end(&call);
 	if (handle)
 		ibtl_handle_put(handle);
-	if (client->detacher)
-		wake_up_all(&call_ended);
+}
+
+/* Logs the clients that the HCA's removal is waiting for. */
+void ibtl_name_blockers(const struct ibtl_hca *hca, unsigned int seconds)
+{
+	struct ibtl_call *call;
+
+	mutex_lock(&ibtl_clients_lock);
+	list_for_each_entry(call, &running_calls, node)
+		if (call->guid == hca->guid ||
+		    (call->client->detacher && xa_load(&hca->users->handles, call->client->id)))
+			pr_warn("hca%u: removal has waited %u s; %ps has run for %llu s for client '%s'\n",
+				hca->owner.id, seconds, call->function,
+				div_u64(ktime_get_ns() - call->began, NSEC_PER_SEC),
+				call->client->name);
+	mutex_unlock(&ibtl_clients_lock);
 }
 
 /*
@@ -53,7 +79,7 @@ void ibtl_call_handler(struct ibtl_client *client, struct ibtl_handle *handle, u
  */
 bool ibtl_handler_waits_for(const struct ibtl_client *client, const struct task_struct *task)
 {
-	struct handler_call *call;
+	struct ibtl_call *call;
 
 	lockdep_assert_held(&ibtl_clients_lock);
 

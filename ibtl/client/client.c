@@ -69,6 +69,7 @@ static struct ibtl_client *alloc_client(const struct ibt_clnt_modinfo *modinfo)
 		return NULL;
 
 	ibtl_escape(client->name, name_size, modinfo->mi_clnt_name);
+	strscpy(client->short_name, modinfo->mi_clnt_name, sizeof(client->short_name));
 	client->role = role_of(modinfo->mi_clnt_class);
 	client->handler = modinfo->mi_async_handler;
 	INIT_LIST_HEAD(&client->handles);
@@ -171,7 +172,7 @@ void ibtl_wait_for_client(const struct ibtl_client *client)
 	mutex_lock(&ibtl_clients_lock);
 }
 
-static unsigned int count_open_hcas(const struct ibtl_client *client)
+unsigned int ibtl_count_open_hcas(const struct ibtl_client *client)
 {
 	const struct ibtl_handle *handle;
 	unsigned int count = 0;
@@ -190,9 +191,10 @@ static ibt_status_t detach_locked(struct ibtl_client *client)
 	if (ibtl_handler_waits_for(client, current))
 		return IBT_ILLEGAL_OP;
 
-	open = count_open_hcas(client);
-	if (open) {
-		pr_warn("client '%s' cannot detach: open HCAs: %u\n", client->name, open);
+	open = ibtl_count_open_hcas(client);
+	if (open || client->services) {
+		pr_warn("client '%s' cannot detach: open HCAs: %u, services: %lld\n", client->name,
+			open, client->services);
 		return IBT_HCA_RESOURCES_NOT_FREED;
 	}
 
@@ -233,7 +235,7 @@ static int module_event(struct notifier_block *block, unsigned long state, void 
 			ibtl_wait_for_client(client);
 		} else {
 			pr_warn("module %s went without detaching client '%s'; open HCAs: %u\n",
-				mod->name, client->name, count_open_hcas(client));
+				mod->name, client->name, ibtl_count_open_hcas(client));
 			remove_client(client);
 		}
 	}

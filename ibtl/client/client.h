@@ -29,13 +29,15 @@ struct ibtl_client {
 	void *priv;
 	struct module *owner;		/* no reference; may be NULL */
 	struct device *dev;		/* a reference, or NULL */
+	char short_name[8];		/* as given */
 	u64 first_serial;		/* older HCAs are not announced to it */
 
 	/* ibtl_clients_lock */
 	struct hlist_node hash_node;	/* until it begins to detach */
 	struct list_head handles;	/* those of removed HCAs too */
 	struct task_struct *detacher;	/* once set, it gets no new events */
-	unsigned int running_calls;	/* of its handler */
+	unsigned int running_calls;
+	s64 services;
 
 	char name[];			/* escaped */
 };
@@ -55,8 +57,19 @@ struct ibtl_handle {
 	struct ibtl_client *client;
 	struct list_head client_node;
 	struct hlist_node hash_node;
+	u64 serial;			/* a later open has a higher one */
 
 	struct rcu_head rcu;
+};
+
+/* Code outside ibtl that runs on a client's account. The client cannot go before it ends. */
+struct ibtl_call {
+	struct list_head node;
+	struct task_struct *task;
+	struct ibtl_client *client;
+	u64 guid;			/* of the HCA whose removal it holds up */
+	void *function;
+	u64 began;			/* ns */
 };
 
 /* NULL for a NULL, closed or cut-off handle. Good until the RCU read-side section ends. */
@@ -69,6 +82,7 @@ static inline struct ibtl_hca *ibtl_handle_hca_rcu(const struct ibtl_handle *han
 int ibtl_clients_init(void);
 void ibtl_clients_exit(void);
 bool ibtl_client_is_attached(const struct ibtl_client *client);
+unsigned int ibtl_count_open_hcas(const struct ibtl_client *client);
 void ibtl_wait_for_client(const struct ibtl_client *client);
 struct ibtl_client *ibtl_manager(enum ibtl_role role);
 
@@ -79,6 +93,9 @@ void ibtl_handle_close(struct ibtl_handle *handle);
 void ibtl_handle_put(struct ibtl_handle *handle);
 
 /* call.c */
+void ibtl_call_begin(struct ibtl_call *call, struct ibtl_client *client, u64 guid, void *function);
+void ibtl_call_end(struct ibtl_call *call);
+void ibtl_name_blockers(const struct ibtl_hca *hca, unsigned int seconds);
 void ibtl_call_handler(struct ibtl_client *client, struct ibtl_handle *handle, u32 code,
 		       const struct ibt_async_event *event);
 bool ibtl_handler_waits_for(const struct ibtl_client *client, const struct task_struct *task);

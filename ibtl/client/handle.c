@@ -6,9 +6,11 @@
 
 #include "client/users.h"
 #include "hca/registry.h"
+#include "trace.h"
 
 /* Cut-off handles too, until they are closed. ibtl_clients_lock. */
 static DEFINE_HASHTABLE(open_handles, 10);
+static u64 next_serial;	/* ibtl_clients_lock */
 
 /* @handle may be any pointer: it is not dereferenced. */
 static bool is_open(const struct ibtl_handle *handle)
@@ -56,6 +58,7 @@ void ibtl_handle_cut_off(struct ibtl_handle *handle)
 
 void ibtl_handle_close(struct ibtl_handle *handle)
 {
+	trace_ibtl_close(handle->client->name, handle->guid, IBT_SUCCESS);
 	ibtl_handle_cut_off(handle);
 	list_del(&handle->client_node);
 	hash_del(&handle->hash_node);
@@ -90,6 +93,7 @@ static ibt_status_t open_locked(struct ibtl_client *client, struct ibtl_hca *hca
 	handle->ibdev = hca->owner.ibdev;
 	handle->guid = hca->guid;
 	handle->client = client;
+	handle->serial = next_serial++;
 	kref_init(&handle->ref);
 	rcu_assign_pointer(handle->hca, hca);
 	list_add(&handle->client_node, &client->handles);
@@ -111,6 +115,8 @@ ibt_status_t ibt_open_hca(ibt_clnt_hdl_t clnt, ib_guid_t guid, ibt_hca_hdl_t *hc
 	found = ibtl_hca_get(guid);
 	mutex_lock(&ibtl_clients_lock);
 	status = open_locked(clnt, found, &handle);
+	if (status != IBT_INVALID_PARAM)
+		trace_ibtl_open(clnt->name, guid, status);
 	/* Under the lock, so before any event for it; and once, since others may be using it. */
 	WRITE_ONCE(*hca, handle);
 	mutex_unlock(&ibtl_clients_lock);

@@ -6,6 +6,7 @@
 #include "client/users.h"
 
 #define UP_OR_DOWN (IBT_EVENT_PORT_UP | IBT_ERROR_PORT_DOWN)
+#define WATCHDOG_S 10
 
 static const u32 ranked_events[] = {
 	IBT_HCA_ATTACH_EVENT,
@@ -88,6 +89,21 @@ void ibtl_users_announce(struct ibtl_hca *hca)
 	spin_unlock(&users->pending_lock);
 }
 
+/* Not on event_wq, which blocked handlers may have used up. */
+static void arm_watchdog(struct ibtl_users *users)
+{
+	queue_delayed_work(system_power_efficient_wq, &users->watchdog, WATCHDOG_S * HZ);
+}
+
+static void watchdog(struct work_struct *work)
+{
+	struct ibtl_users *users = container_of(work, struct ibtl_users, watchdog.work);
+
+	users->waited_s += WATCHDOG_S;
+	ibtl_name_blockers(users->hca, users->waited_s);
+	arm_watchdog(users);
+}
+
 /* Delivers what is pending and then the detach event. On return no handle leads to the HCA. */
 void ibtl_users_evict(struct ibtl_hca *hca)
 {
@@ -99,6 +115,7 @@ void ibtl_users_evict(struct ibtl_hca *hca)
 	users->detaching = true;
 	mutex_unlock(&ibtl_clients_lock);
 
+	arm_watchdog(users);
 	ibtl_hca_flush_fatal(hca);
 
 	spin_lock(&users->pending_lock);
@@ -134,6 +151,7 @@ int ibtl_users_create(struct ibtl_hca *hca)
 	xa_init(&users->handles);
 	spin_lock_init(&users->pending_lock);
 	INIT_WORK(&users->delivery, deliver_pending);
+	INIT_DELAYED_WORK(&users->watchdog, watchdog);
 	hca->users = users;
 	return 0;
 }
@@ -141,6 +159,7 @@ int ibtl_users_create(struct ibtl_hca *hca)
 /* The HCA is stopped, so nothing posts and no call holds a reference. */
 void ibtl_users_destroy(struct ibtl_hca *hca)
 {
+	cancel_delayed_work_sync(&hca->users->watchdog);
 	xa_destroy(&hca->users->handles);
 	kvfree(hca->users);
 }

@@ -21,6 +21,9 @@ struct ibtl_users {
 	struct xarray handles;		/* by client id; ibtl_clients_lock */
 	bool detaching;			/* ibtl_clients_lock */
 
+	struct delayed_work watchdog;	/* runs during the removal alone */
+	unsigned int waited_s;		/* the watchdog's own */
+
 	struct work_struct delivery;
 	spinlock_t pending_lock;	/* taken under a port's refresh_lock */
 	enum ibtl_event_phase phase;	/* pending_lock */

@@ -5,28 +5,23 @@
 
 #include "hca/registry.h"
 #include "port/watch.h"
-
-static void report_event(struct ibtl_hca *hca, u32 port, u32 code)
-{
-	struct ibtl_news news = { .port = port, .events = code };
-
-	hca->owner.report(&hca->owner, &news);
-}
+#include "trace.h"
 
 /* All ports are down in the cache before anyone hears, and the cause comes first. */
 static void fatal_work(struct work_struct *work)
 {
 	struct ibtl_hca *hca = container_of(work, struct ibtl_hca, fatal_work);
+	struct ibtl_news news = { .events = IBT_ERROR_LOCAL_CATASTROPHIC };
 	struct ibtl_port *port;
 
 	ibtl_for_each_port(port, hca)
 		ibtl_port_refresh(port);
 
 	pr_err("hca%u: catastrophic error; its ports are down for good\n", hca->owner.id);
-	report_event(hca, 0, IBT_ERROR_LOCAL_CATASTROPHIC);
+	hca->owner.report(&hca->owner, &news);
 	ibtl_for_each_port(port, hca)
-		if (port->died_active)
-			report_event(hca, port->num, IBT_ERROR_PORT_DOWN);
+		if (port->death.other_changes)
+			hca->owner.report(&hca->owner, &port->death);
 }
 
 static void latch_fatal(struct ibtl_hca *hca)
@@ -41,13 +36,9 @@ static void latch_fatal(struct ibtl_hca *hca)
 	ibtl_ports_queue(&hca->fatal_work);
 }
 
-/* Runs under RTNL and ib_core's GID table lock, and in several threads at once. */
-static void handle_event(struct ib_event_handler *handler, struct ib_event *event)
+static bool concerns_ports(enum ib_event_type event)
 {
-	struct ibtl_hca *hca = container_of(handler, struct ibtl_hca, event_handler);
-	struct ibtl_port *port = ibtl_hca_port(hca, event->element.port_num);
-
-	switch (event->event) {
+	switch (event) {
 	case IB_EVENT_CQ_ERR:
 	case IB_EVENT_QP_FATAL:
 	case IB_EVENT_QP_REQ_ERR:
@@ -60,7 +51,26 @@ static void handle_event(struct ib_event_handler *handler, struct ib_event *even
 	case IB_EVENT_SRQ_LIMIT_REACHED:
 	case IB_EVENT_QP_LAST_WQE_REACHED:
 	case IB_EVENT_WQ_FATAL:
+		return false;
+	default:
+		return true;
+	}
+}
+
+/* Runs under RTNL and ib_core's GID table lock, and in several threads at once. */
+static void handle_event(struct ib_event_handler *handler, struct ib_event *event)
+{
+	struct ibtl_hca *hca = container_of(handler, struct ibtl_hca, event_handler);
+	struct ibtl_port *port = ibtl_hca_port(hca, event->element.port_num);
+
+	if (!concerns_ports(event->event))
 		return;
+	/* Its port number means nothing. */
+	if (event->event == IB_EVENT_DEVICE_FATAL)
+		port = NULL;
+	trace_ibtl_ib_event(hca->owner.id, port ? port->num : 0, event->event);
+
+	switch (event->event) {
 	case IB_EVENT_DEVICE_FATAL:
 		latch_fatal(hca);
 		return;
@@ -108,6 +118,7 @@ struct ibtl_hca *ibtl_hca_create(struct ib_device *ibdev,
 	hca->owner.ibdev = ibdev;
 	hca->owner.report = report;
 	mutex_init(&hca->modify_lock);
+	mutex_init(&hca->view_lock);
 	INIT_IB_EVENT_HANDLER(&hca->event_handler, ibdev, handle_event);
 	INIT_WORK(&hca->fatal_work, fatal_work);
 	refcount_set(&hca->refs, 1);
@@ -174,6 +185,7 @@ void ibtl_hca_destroy(struct ibtl_hca *hca)
 	ibtl_for_each_port(port, hca)
 		ibtl_port_destroy(port);
 	ibtl_registry_release(hca);
+	mutex_destroy(&hca->view_lock);
 	mutex_destroy(&hca->modify_lock);
 	kvfree_rcu(hca, rcu);
 }

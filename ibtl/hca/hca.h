@@ -30,7 +30,10 @@ struct ibtl_hca {
 	struct ibtl_port_owner owner;
 	struct ibt_hca_attr attr;	/* but for hca_si_guid, below */
 	struct ibtl_users *users;	/* client/ owns it; good with a reference */
-	struct ibtl_view *view;		/* sysfs/ owns it */
+
+	struct mutex view_lock;		/* taken under a port's refresh_lock */
+	struct ibtl_view *view;		/* view_lock; sysfs/ owns it */
+	atomic_t phci;			/* marked for multipath I/O */
 
 	struct list_head registry_node;	/* registry_lock */
 	char name[IB_DEVICE_NAME_MAX];	/* registry_lock */

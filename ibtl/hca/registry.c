@@ -105,11 +105,19 @@ void ibtl_hca_update_name(struct ibtl_hca *hca)
 	mutex_unlock(&registry_lock);
 }
 
-void ibtl_hca_escaped_name(struct ibtl_hca *hca, char name[IBTL_HCA_NAME_SIZE])
+void ibtl_hca_name(struct ibtl_hca *hca, char name[IB_DEVICE_NAME_MAX])
 {
 	mutex_lock(&registry_lock);
-	ibtl_escape(name, IBTL_HCA_NAME_SIZE, hca->name);
+	strscpy(name, hca->name, IB_DEVICE_NAME_MAX);
 	mutex_unlock(&registry_lock);
+}
+
+void ibtl_hca_escaped_name(struct ibtl_hca *hca, char name[IBTL_HCA_NAME_SIZE])
+{
+	char raw[IB_DEVICE_NAME_MAX];
+
+	ibtl_hca_name(hca, raw);
+	ibtl_escape(name, IBTL_HCA_NAME_SIZE, raw);
 }
 
 /* A listed HCA with a reference, or NULL. */
@@ -123,16 +131,38 @@ struct ibtl_hca *ibtl_hca_get(u64 guid)
 	return hca;
 }
 
-/* 0 unless @dev is a listed HCA's. It is not dereferenced. */
+/* Visits the listed HCAs, newest first. @visit runs under registry_lock. */
+void ibtl_registry_for_each(void (*visit)(struct ibtl_hca *hca, void *data), void *data)
+{
+	struct ibtl_hca *hca;
+
+	mutex_lock(&registry_lock);
+	list_for_each_entry(hca, &hcas, registry_node)
+		if (hca->listed)
+			visit(hca, data);
+	mutex_unlock(&registry_lock);
+}
+
+/* As ibtl_hca_find_rcu(). @dev is not dereferenced. */
+struct ibtl_hca *ibtl_hca_of_device_rcu(const struct device *dev)
+{
+	struct ibtl_hca *hca;
+
+	hash_for_each_possible_rcu(hcas_by_device, hca, device_node, (unsigned long)dev)
+		if (hca->attr.hca_dip == dev)
+			return hca;
+	return NULL;
+}
+
+/* 0 unless @dev is a listed HCA's. */
 u64 ibtl_device_to_guid(const struct device *dev)
 {
 	struct ibtl_hca *hca;
-	u64 guid = 0;
+	u64 guid;
 
 	rcu_read_lock();
-	hash_for_each_possible_rcu(hcas_by_device, hca, device_node, (unsigned long)dev)
-		if (hca->attr.hca_dip == dev)
-			guid = hca->guid;
+	hca = ibtl_hca_of_device_rcu(dev);
+	guid = hca ? hca->guid : 0;
 	rcu_read_unlock();
 	return guid;
 }

@@ -16,11 +16,14 @@ void ibtl_registry_list(struct ibtl_hca *hca);
 void ibtl_registry_unlist(struct ibtl_hca *hca);
 void ibtl_registry_release(struct ibtl_hca *hca);
 u64 ibtl_registry_next_serial(void);
+void ibtl_registry_for_each(void (*visit)(struct ibtl_hca *hca, void *data), void *data);
 
 void ibtl_hca_update_name(struct ibtl_hca *hca);
+void ibtl_hca_name(struct ibtl_hca *hca, char name[IB_DEVICE_NAME_MAX]);
 void ibtl_hca_escaped_name(struct ibtl_hca *hca, char name[IBTL_HCA_NAME_SIZE]);
 
 struct ibtl_hca *ibtl_hca_get(u64 guid);
+struct ibtl_hca *ibtl_hca_of_device_rcu(const struct device *dev);
 u64 ibtl_device_to_guid(const struct device *dev);
 bool ibtl_is_client_parent(const struct device *dev);
 

@@ -43,6 +43,31 @@ ibt_status_t ibtl_ibnex_valid_hca_parent(dev_info_t *parent)
 }
 EXPORT_SYMBOL_GPL(ibtl_ibnex_valid_hca_parent);
 
+static ibt_status_t mark_phci(const struct device *dev, int marked)
+{
+	struct ibtl_hca *hca;
+	bool changed;
+
+	might_sleep();
+	rcu_read_lock();
+	hca = ibtl_hca_of_device_rcu(dev);
+	changed = hca && atomic_xchg(&hca->phci, marked) != marked;
+	rcu_read_unlock();
+	return changed ? IBT_SUCCESS : IBT_FAILURE;
+}
+
+ibt_status_t ibtl_ibnex_phci_register(dev_info_t *dev)
+{
+	return mark_phci(dev, 1);
+}
+EXPORT_SYMBOL_GPL(ibtl_ibnex_phci_register);
+
+ibt_status_t ibtl_ibnex_phci_unregister(dev_info_t *dev)
+{
+	return mark_phci(dev, 0);
+}
+EXPORT_SYMBOL_GPL(ibtl_ibnex_phci_unregister);
+
 int ibtl_nexus_init(void)
 {
 	nexus = root_device_register("ib");

@@ -5,6 +5,7 @@
 
 #include "port/gid_index.h"
 #include "port/port.h"
+#include "trace.h"
 
 #define SETTLE_MS	20
 #define FIRST_RETRY_MS	50U
@@ -62,54 +63,74 @@ static void retry_later(struct ibtl_port *port, int err)
 }
 
 static void describe(struct ibtl_news *news, const struct ibtl_snapshot *old,
-		     const struct ibtl_snapshot *next, bool went_down)
+		     const struct ibtl_snapshot *next)
 {
-	if (ibtl_snapshot_active(next) && (went_down || !ibtl_snapshot_active(old)))
-		news->events |= IBT_EVENT_PORT_UP;
-	else if (!ibtl_snapshot_active(next) && ibtl_snapshot_active(old))
-		news->events |= IBT_ERROR_PORT_DOWN;
+	bool active = ibtl_snapshot_active(next);
 
-	news->changes = ibtl_snapshot_changes(old, next);
-	if (news->changes)
-		news->events |= IBT_PORT_CHANGE_EVENT;
+	if (active != ibtl_snapshot_active(old))
+		news->events |= active ? IBT_EVENT_PORT_UP : IBT_ERROR_PORT_DOWN;
+	if (next->info.p_linkstate != old->info.p_linkstate)
+		news->other_changes |= IBTL_CHANGE_STATE;
+	if (next->stale != old->stale)
+		news->other_changes |= IBTL_CHANGE_STALE;
+}
+
+static void count(unsigned long *counter)
+{
+	WRITE_ONCE(*counter, *counter + 1);
 }
 
 static void refresh_locked(struct ibtl_port *port)
 {
-	const struct ibtl_snapshot *old = locked_snapshot(port);
-	struct ibtl_news news = { .port = port->num };
-	struct ibtl_snapshot *next;
-	bool went_down;
-
 	/* Before the read, so that an event during it is left for the next refresh. */
-	went_down = test_and_clear_bit(IBTL_PORT_WENT_DOWN, &port->latched);
-	if (test_and_clear_bit(IBTL_PORT_REREGISTER, &port->latched))
-		news.events = IBT_CLNT_REREG_EVENT;
+	bool went_down = test_and_clear_bit(IBTL_PORT_WENT_DOWN, &port->latched);
+	bool reregister = test_and_clear_bit(IBTL_PORT_REREGISTER, &port->latched);
+	bool notified = test_and_clear_bit(IBTL_PORT_NOTIFIED, &port->latched);
+	bool polled = test_and_clear_bit(IBTL_PORT_POLLED, &port->latched);
+	const struct ibtl_snapshot *old = locked_snapshot(port);
+	struct ibtl_snapshot *next = read_port(port, old);
+	struct ibtl_news news = { .port = port->num };
+	int err = PTR_ERR_OR_ZERO(next);
 
-	next = read_port(port, old);
-	if (IS_ERR(next)) {
+	count(&port->refreshes);
+	if (err) {
+		count(&port->failed_reads);
 		if (went_down)
 			set_bit(IBTL_PORT_WENT_DOWN, &port->latched);
-		retry_later(port, PTR_ERR(next));
+		retry_later(port, err);
 		next = ibtl_snapshot_stale(old);
 	} else {
 		port->retry_ms = 0;
-		/* The first reading is what clients find when the HCA is announced. */
-		if (old->generation)
-			describe(&news, old, next, went_down);
 	}
 
+	/* The first reading is what clients find when the HCA is announced. */
+	if (old->generation) {
+		describe(&news, old, next);
+		news.changes = ibtl_snapshot_changes(old, next);
+		if (news.changes)
+			news.events |= IBT_PORT_CHANGE_EVENT;
+		if (went_down && !err && ibtl_snapshot_active(next))
+			news.events |= IBT_EVENT_PORT_UP;
+	}
+	if (reregister)
+		news.events |= IBT_CLNT_REREG_EVENT;
+	if (polled && !notified && (news.changes || (news.other_changes & IBTL_CHANGE_STATE)))
+		count(&port->timer_catches);
+
 	publish(port, next);
-	if (news.events)
+	trace_ibtl_refresh(port->owner->id, port->num, locked_snapshot(port)->generation, err,
+			   news.events, news.changes);
+	if (news.events || news.other_changes)
 		port->owner->report(port->owner, &news);
 }
 
-/* The fatal error is reported for the whole HCA, once all its ports have come through here. */
+/* The HCA reports port->death, once all its ports have come through here. */
 static void bury_locked(struct ibtl_port *port)
 {
-	if (ibtl_snapshot_active(locked_snapshot(port)))
-		port->died_active = true;
-	publish(port, ibtl_snapshot_dead(locked_snapshot(port)));
+	struct ibtl_snapshot *next = ibtl_snapshot_dead(locked_snapshot(port));
+
+	describe(&port->death, locked_snapshot(port), next);
+	publish(port, next);
 }
 
 /* On return the snapshot is newer than the call, or stale. May take RTNL. */
@@ -131,13 +152,22 @@ static void refresh_work(struct work_struct *work)
 /* Asks for a refresh soon, without waiting. Those that come during one refresh become one. */
 void ibtl_port_mark_dirty(struct ibtl_port *port)
 {
+	set_bit(IBTL_PORT_NOTIFIED, &port->latched);
 	mod_delayed_work(refresh_wq, &port->refresh_work, 0);
 }
 
 /* The same, for a change that is the first of several. */
 void ibtl_port_mark_dirty_later(struct ibtl_port *port)
 {
+	set_bit(IBTL_PORT_NOTIFIED, &port->latched);
 	queue_delayed_work(refresh_wq, &port->refresh_work, msecs_to_jiffies(SETTLE_MS));
+}
+
+/* The same, for the timer, which has heard of no change. */
+void ibtl_port_poll(struct ibtl_port *port)
+{
+	set_bit(IBTL_PORT_POLLED, &port->latched);
+	queue_delayed_work(refresh_wq, &port->refresh_work, 0);
 }
 
 /* For other work that waits for refreshes. */
@@ -170,6 +200,7 @@ int ibtl_port_init(struct ibtl_port *port, struct ibtl_port_owner *owner, u32 nu
 	RCU_INIT_POINTER(port->snap, snap);
 	port->owner = owner;
 	port->num = num;
+	port->death.port = num;
 	port->link_layer = link_layer(owner->ibdev, num);
 	mutex_init(&port->refresh_lock);
 	INIT_LIST_HEAD(&port->gid_nodes);

@@ -8,11 +8,17 @@
 
 #include "port/snapshot.h"
 
+/* Changes for which clients have no flag. They do not overlap those for which they have. */
+#define IBTL_CHANGE_STATE	BIT(29)
+#define IBTL_CHANGE_STALE	BIT(30)
+#define IBTL_CHANGE_NAME	BIT(31)
+
 /* What happened to a port. The cache shows it already. */
 struct ibtl_news {
-	u32 port;	/* 0 for the whole HCA */
-	u32 events;	/* ibt_async_code_t bits */
-	u32 changes;	/* ibt_port_change_t bits */
+	u32 port;		/* 0 for the whole HCA */
+	u32 events;		/* ibt_async_code_t bits */
+	u32 changes;		/* ibt_port_change_t bits */
+	u32 other_changes;	/* IBTL_CHANGE_* bits */
 };
 
 /* What the ports of one HCA share. It never changes, and outlives them. */
@@ -26,6 +32,8 @@ struct ibtl_port_owner {
 enum ibtl_port_latch {
 	IBTL_PORT_WENT_DOWN,
 	IBTL_PORT_REREGISTER,
+	IBTL_PORT_NOTIFIED,	/* an event asked for the next refresh */
+	IBTL_PORT_POLLED,	/* the timer did */
 	IBTL_PORT_FATAL,	/* never cleared */
 };
 
@@ -40,7 +48,12 @@ struct ibtl_port {
 	struct mutex refresh_lock;		/* drivers take RTNL inside it */
 	struct list_head gid_nodes;		/* refresh_lock */
 	unsigned int retry_ms;			/* refresh_lock; 0 after a good read */
-	bool died_active;			/* refresh_lock; fixed once it is dead */
+	struct ibtl_news death;			/* refresh_lock; fixed once it is dead */
+
+	/* refresh_lock to write */
+	unsigned long refreshes;
+	unsigned long failed_reads;
+	unsigned long timer_catches;
 
 	struct list_head watch_node;		/* watch_lock */
 	unsigned long recheck_at;		/* watch_lock; jiffies */
@@ -62,5 +75,6 @@ void ibtl_port_destroy(struct ibtl_port *port);
 void ibtl_port_refresh(struct ibtl_port *port);
 void ibtl_port_mark_dirty(struct ibtl_port *port);
 void ibtl_port_mark_dirty_later(struct ibtl_port *port);
+void ibtl_port_poll(struct ibtl_port *port);
 
 #endif /* IBTL_PORT_PORT_H */

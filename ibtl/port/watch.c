@@ -90,7 +90,7 @@ static void tick(struct work_struct *work)
 	list_for_each_entry(port, &watched_ports, watch_node) {
 		rcu_read_lock();
 		if (needs_refresh(port, !ticks))
-			ibtl_port_mark_dirty(port);
+			ibtl_port_poll(port);
 		rcu_read_unlock();
 		cond_resched();
 	}

@@ -8,6 +8,8 @@
 #include "hca/registry.h"
 #include "sysfs/view.h"
 
+#define GUID_TEXT_SIZE sizeof("0000:0000:0000:0000")
+
 struct ibtl_view {
 	struct device dev;
 	struct ibtl_hca *hca;		/* good in a read, since removing a file waits for those */
@@ -15,15 +17,23 @@ struct ibtl_view {
 	struct kobject *ports[];
 };
 
-static struct ibtl_hca *hca_of(struct device *dev)
+static struct ibtl_hca *hca_of(const struct device *dev)
 {
 	return container_of(dev, struct ibtl_view, dev)->hca;
 }
 
+static const char *format_guid(char text[GUID_TEXT_SIZE], u64 guid)
+{
+	snprintf(text, GUID_TEXT_SIZE, "%04x:%04x:%04x:%04x", (u16)(guid >> 48), (u16)(guid >> 32),
+		 (u16)(guid >> 16), (u16)guid);
+	return text;
+}
+
 static ssize_t emit_guid(char *buf, u64 guid)
 {
-	return sysfs_emit(buf, "%04x:%04x:%04x:%04x\n", (u16)(guid >> 48), (u16)(guid >> 32),
-			  (u16)(guid >> 16), (u16)guid);
+	char text[GUID_TEXT_SIZE];
+
+	return sysfs_emit(buf, "%s\n", format_guid(text, guid));
 }
 
 static ssize_t ibdev_show(struct device *dev, struct device_attribute *attr, char *buf)
@@ -47,6 +57,12 @@ static ssize_t node_guid_show(struct device *dev, struct device_attribute *attr,
 }
 static DEVICE_ATTR_RO(node_guid);
 
+static ssize_t port_count_show(struct device *dev, struct device_attribute *attr, char *buf)
+{
+	return sysfs_emit(buf, "%u\n", hca_of(dev)->nports);
+}
+static DEVICE_ATTR_RO(port_count);
+
 static ssize_t multi_sm_show(struct device *dev, struct device_attribute *attr, char *buf)
 {
 	return sysfs_emit(buf, "%d\n", ibtl_hca_multi_sm(hca_of(dev)));
@@ -58,6 +74,12 @@ static ssize_t kernel_verbs_show(struct device *dev, struct device_attribute *at
 	return sysfs_emit(buf, "%d\n", hca_of(dev)->owner.ibdev->kverbs_provider);
 }
 static DEVICE_ATTR_RO(kernel_verbs);
+
+static ssize_t phci_show(struct device *dev, struct device_attribute *attr, char *buf)
+{
+	return sysfs_emit(buf, "%d\n", atomic_read(&hca_of(dev)->phci));
+}
+static DEVICE_ATTR_RO(phci);
 
 static ssize_t clients_read(struct file *file, struct kobject *kobj, IBTL_BIN_ATTR_ARG *attr,
 			    char *buf, loff_t pos, size_t count)
@@ -80,8 +102,10 @@ static struct attribute *hca_attrs[] = {
 	&dev_attr_ibdev.attr,
 	&dev_attr_guid.attr,
 	&dev_attr_node_guid.attr,
+	&dev_attr_port_count.attr,
 	&dev_attr_multi_sm.attr,
 	&dev_attr_kernel_verbs.attr,
+	&dev_attr_phci.attr,
 	NULL,
 };
 
@@ -102,6 +126,16 @@ static IBTL_NS_TAG initial_namespace(IBTL_NS_DEVICE *dev)
 	return IBTL_INIT_NET_TAG;
 }
 
+static int add_identity(IBTL_UEVENT_DEVICE *dev, struct kobj_uevent_env *env)
+{
+	char name[IBTL_HCA_NAME_SIZE], guid[GUID_TEXT_SIZE];
+	struct ibtl_hca *hca = hca_of(dev);
+
+	ibtl_hca_escaped_name(hca, name);
+	return add_uevent_var(env, "IBTL_IBDEV=%s", name) ?:
+	       add_uevent_var(env, "IBTL_GUID=%s", format_guid(guid, hca->guid));
+}
+
 static void release_view(struct device *dev)
 {
 	kvfree(container_of(dev, struct ibtl_view, dev));
@@ -110,6 +144,7 @@ static void release_view(struct device *dev)
 static struct class ibtl_class = {
 	.name = "ibtl",
 	.dev_groups = hca_groups,
+	.dev_uevent = add_identity,
 	.dev_release = release_view,
 	.ns_type = &net_ns_type_operations,
 	.namespace = initial_namespace,
@@ -131,19 +166,38 @@ static int add_ports(struct ibtl_view *view)
 	return 0;
 }
 
-/* On return no read is running, and the name hcaN is free. */
-void ibtl_view_remove(struct ibtl_hca *hca)
+static void destroy_view(struct ibtl_view *view)
 {
-	struct ibtl_view *view = hca->view;
 	u32 i;
 
-	for (i = 0; i < hca->nports; i++) {
+	for (i = 0; i < view->hca->nports; i++) {
 		kobject_del(view->ports[i]);
 		kobject_put(view->ports[i]);
 	}
 	kobject_del(view->ports_dir);
 	kobject_put(view->ports_dir);
 	device_unregister(&view->dev);
+}
+
+/* On return no read is running, and the name hcaN is free. */
+void ibtl_view_remove(struct ibtl_hca *hca)
+{
+	struct ibtl_view *view;
+
+	mutex_lock(&hca->view_lock);
+	view = hca->view;
+	hca->view = NULL;
+	mutex_unlock(&hca->view_lock);
+	destroy_view(view);
+}
+
+/* Refreshes begin before the view and outlast it; udev hears only of those in between. */
+void ibtl_view_report(struct ibtl_hca *hca, const struct ibtl_news *news)
+{
+	mutex_lock(&hca->view_lock);
+	if (hca->view)
+		ibtl_send_uevent(&hca->view->dev, hca, news);
+	mutex_unlock(&hca->view_lock);
 }
 
 int ibtl_view_add(struct ibtl_hca *hca)
@@ -168,15 +222,17 @@ int ibtl_view_add(struct ibtl_hca *hca)
 		return err;
 	}
 
-	hca->view = view;
 	err = add_ports(view);
 	if (err) {
-		ibtl_view_remove(hca);
+		destroy_view(view);
 		return err;
 	}
 
+	mutex_lock(&hca->view_lock);
+	hca->view = view;
 	dev_set_uevent_suppress(&view->dev, false);
 	kobject_uevent(&view->dev.kobj, KOBJ_ADD);
+	mutex_unlock(&hca->view_lock);
 	return 0;
 }
 

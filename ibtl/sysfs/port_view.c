@@ -26,6 +26,11 @@ static const char *const link_layer_names[] = {
 	[IBT_LINK_LAYER_OTHER] = "Other",
 };
 
+const char *ibtl_state_name(const struct ibtl_snapshot *snap)
+{
+	return state_names[snap->info.p_linkstate];
+}
+
 static struct ibtl_port *port_of(struct kobject *kobj)
 {
 	return container_of(kobj, struct port_view, kobj)->port;
@@ -47,7 +52,7 @@ static ssize_t name##_show(struct kobject *kobj, struct kobj_attribute *attr, ch
 }											\
 static struct kobj_attribute port_attr_##name = __ATTR_RO(name)
 
-PORT_ATTR(state, "%s", state_names[snap->info.p_linkstate]);
+PORT_ATTR(state, "%s", ibtl_state_name(snap));
 PORT_ATTR(link_layer, "%s", link_layer_names[port->link_layer]);
 PORT_ATTR(base_lid, "%u", snap->info.p_base_lid);
 PORT_ATTR(lmc, "%u", snap->info.p_lmc);
@@ -56,6 +61,9 @@ PORT_ATTR(mtu, "%u", snap->active_mtu);
 PORT_ATTR(default_pkey_index, "%u", snap->info.p_def_pkey_ix);
 PORT_ATTR(stale, "%d", snap->stale);
 PORT_ATTR(generation, "%llu", snap->generation);
+PORT_ATTR(refreshes, "%lu", READ_ONCE(port->refreshes));
+PORT_ATTR(failed_reads, "%lu", READ_ONCE(port->failed_reads));
+PORT_ATTR(timer_catches, "%lu", READ_ONCE(port->timer_catches));
 
 static ssize_t pkeys_read(struct file *file, struct kobject *kobj, IBTL_BIN_ATTR_ARG *attr,
 			  char *buf, loff_t pos, size_t count)
@@ -131,6 +139,9 @@ static struct attribute *port_attrs[] = {
 	&port_attr_default_pkey_index.attr,
 	&port_attr_stale.attr,
 	&port_attr_generation.attr,
+	&port_attr_refreshes.attr,
+	&port_attr_failed_reads.attr,
+	&port_attr_timer_catches.attr,
 	NULL,
 };
 

@@ -10,9 +10,14 @@ int ibtl_sysfs_init(void);
 void ibtl_sysfs_exit(void);
 int ibtl_view_add(struct ibtl_hca *hca);
 void ibtl_view_remove(struct ibtl_hca *hca);
+void ibtl_view_report(struct ibtl_hca *hca, const struct ibtl_news *news);
 
 /* port_view.c */
 struct kobject *ibtl_port_view_add(struct ibtl_port *port, struct kobject *parent);
+const char *ibtl_state_name(const struct ibtl_snapshot *snap);
+
+/* uevent.c */
+void ibtl_send_uevent(struct device *dev, struct ibtl_hca *hca, const struct ibtl_news *news);
 
 /* The part of a text of any length that one read() asks for. */
 struct ibtl_window {

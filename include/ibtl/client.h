@@ -60,7 +60,8 @@ typedef struct ibt_clnt_modinfo ibt_clnt_modinfo_t;
  * @modinfo: copied, with its name
  * @dev: the client's device, or NULL. Its parent must pass
  *	ibtl_ibnex_valid_hca_parent(), unless the class is a manager's,
- *	%IBT_DM_AGENT, %IBT_GENERIC_MISC or %IBT_TEST_DEV
+ *	%IBT_DM_AGENT, %IBT_GENERIC_MISC or %IBT_TEST_DEV. If it is registered,
+ *	it must stay so until ibt_detach() returns
  * @priv: passed to the handler
  * @clnt: receives the handle, before the handler can run, and only on success
  *
@@ -92,7 +93,8 @@ ibt_status_t __ibt_attach(const ibt_clnt_modinfo_t *modinfo, dev_info_t *dev, vo
  * RTNL, or a lock that the handler takes.
  * Return: %IBT_SUCCESS, %IBT_INVALID_PARAM (not a client), %IBT_ILLEGAL_OP (called
  * from its handler, or from one that its handler is waiting for in this call), or
- * %IBT_HCA_RESOURCES_NOT_FREED (it has an HCA open, and stays attached).
+ * %IBT_HCA_RESOURCES_NOT_FREED (it has an HCA open or a service counted, and stays
+ * attached).
  */
 ibt_status_t ibt_detach(ibt_clnt_hdl_t clnt);
 

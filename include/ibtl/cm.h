@@ -3,6 +3,7 @@
 #ifndef _IBTL_CM_H
 #define _IBTL_CM_H
 
+#include <ibtl/path.h>
 #include <ibtl/port_attr.h>
 #include <ibtl/status.h>
 #include <ibtl/types.h>
@@ -56,5 +57,132 @@ ibt_status_t ibtl_cm_get_hca_port(ib_gid_t gid, ib_guid_t guid, ibtl_cm_hca_port
  */
 ibt_status_t ibtl_cm_query_hca_ports_byguid(ib_guid_t guid, u32 port, ibt_hca_portinfo_t **info,
 					    uint_t *nports, uint_t *size);
+
+#define IBTL_CM_SIMPLE_SETUP	0
+#define IBTL_CM_MULTI_SM	0x1
+#define IBTL_CM_MULTI_HCA	0x2
+
+/**
+ * struct ibtl_cm_port_list - a GID of an active port, from which a path could start
+ * @p_hca_guid: the HCA
+ * @p_sgid: the GID
+ * @p_base_lid: the port's base LID
+ * @p_mtu: the port's p_mtu
+ * @p_sgid_ix: the slot that holds the GID
+ * @p_port_num: the port
+ * @p_count: the length of the whole list
+ * @p_multism: as ibtl_cm_is_multi_sm() of the HCA
+ * @p_multi: %IBTL_CM_MULTI_SM likewise, and %IBTL_CM_MULTI_HCA if the list spans HCAs
+ * @p_saa_hdl: NULL, and the caller's to use
+ * @p_src_ip: zero, and the caller's to use
+ */
+struct ibtl_cm_port_list {
+	ib_guid_t p_hca_guid;
+	ib_gid_t p_sgid;
+	ib_lid_t p_base_lid;
+	ib_mtu_t p_mtu;
+	u16 p_sgid_ix;
+	u32 p_port_num;
+	u32 p_count;
+	u8 p_multism;
+	u8 p_multi;
+	void *p_saa_hdl;
+	ibt_ip_addr_t p_src_ip;
+};
+
+typedef struct ibtl_cm_port_list ibtl_cm_port_list_t;
+
+/**
+ * ibtl_cm_get_active_plist() - list the possible sources of a path
+ * @attr: pa_hca_guid and pa_hca_port_num narrow the search, unless they are 0. A
+ *	pa_mtu that is not 0 requires a port MTU above it (%IBT_GT), or at least
+ *	equal to it (%IBT_EQU)
+ * @flags: %IBT_PATH_APM and %IBT_PATH_AVAIL matter; the other path flags are ignored
+ * @list: receives an array for ibtl_cm_free_active_plist(), or NULL
+ *
+ * Each occupied GID slot of an active port is an entry: newest HCA first, then
+ * by port and slot.
+ *
+ * With %IBT_PATH_APM, all entries come from one HCA that can migrate paths, and
+ * pa_hca_guid receives its GUID. It is the first with two entries, else the
+ * first with one.
+ *
+ * Without it, larger MTUs move to the front if the selector is %IBT_GT or
+ * %IBT_PATH_AVAIL is set. %IBT_PATH_AVAIL then makes each entry the first
+ * remaining one on another HCA than the entry before, while there is one.
+ *
+ * Last, the first entry that equals pa_sgid, or else has its GUID half, changes
+ * places with the head of the list.
+ *
+ * Context: Sleeps.
+ * Return: %IBT_SUCCESS, %IBT_INSUFF_KERNEL_RESOURCE, or %IBT_INVALID_PARAM (a NULL
+ * argument or an undefined flag). With no entry, the last reason for passing
+ * something over, %IBT_APM_NOT_SUPPORTED or %IBT_HCA_PORT_NOT_ACTIVE; else
+ * %IBT_NO_HCAS_AVAILABLE.
+ */
+ibt_status_t ibtl_cm_get_active_plist(ibt_path_attr_t *attr, ibt_path_flags_t flags,
+				      ibtl_cm_port_list_t **list);
+
+/**
+ * ibtl_cm_free_active_plist() - free the result of ibtl_cm_get_active_plist()
+ * @list: the array, or NULL
+ *
+ * Context: Sleeps.
+ */
+void ibtl_cm_free_active_plist(ibtl_cm_port_list_t *list);
+
+/**
+ * ibtl_cm_get_local_comp_gids() - list an HCA's other GIDs
+ * @guid: the HCA
+ * @gid: the GID to leave out
+ * @gids: receives those of the active ports, by port and slot, for kvfree(); or NULL
+ * @count: receives their number
+ *
+ * Context: Sleeps.
+ * Return: %IBT_SUCCESS, %IBT_GIDS_NOT_FOUND, %IBT_NO_HCAS_AVAILABLE (unknown GUID),
+ * %IBT_INSUFF_KERNEL_RESOURCE, or %IBT_INVALID_PARAM (a NULL output).
+ */
+ibt_status_t ibtl_cm_get_local_comp_gids(ib_guid_t guid, ib_gid_t gid, ib_gid_t **gids,
+					 uint_t *count);
+
+/**
+ * ibtl_cm_get_1st_full_pkey_ix() - read a port's p_def_pkey_ix
+ * @guid: the HCA
+ * @port: the port
+ *
+ * Context: Any.
+ * Return: The slot of the first full member. It is 0 if there is none, if the
+ * port is not active, and for a bad GUID or port.
+ */
+u16 ibtl_cm_get_1st_full_pkey_ix(ib_guid_t guid, u32 port);
+
+/**
+ * ibtl_cm_is_multi_sm() - tell whether an HCA is on several subnets
+ * @guid: the HCA
+ *
+ * Context: Any.
+ * Return: 1 if its active InfiniBand ports differ in the prefix of GID slot 0,
+ * else 0; -1 for an unknown GUID.
+ */
+int ibtl_cm_is_multi_sm(ib_guid_t guid);
+
+/**
+ * ibtl_cm_change_service_cnt() - count a client's services
+ * @clnt: the client, which cannot detach while its count is not 0
+ * @delta: added to the count; going below 0 is logged, and stops there
+ *
+ * Context: Sleeps.
+ */
+void ibtl_cm_change_service_cnt(ibt_clnt_hdl_t clnt, int delta);
+
+/**
+ * ibtl_cm_get_clnt_name() - get a client's short name
+ * @clnt: the client
+ *
+ * Context: Any.
+ * Return: The first 7 bytes of its name, unescaped and good until it detaches;
+ * NULL if @clnt is NULL.
+ */
+char *ibtl_cm_get_clnt_name(ibt_clnt_hdl_t clnt);
 
 #endif /* _IBTL_CM_H */

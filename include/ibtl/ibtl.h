@@ -19,6 +19,7 @@
 #include <ibtl/hca.h>
 #include <ibtl/hca_attr.h>
 #include <ibtl/nexus.h>
+#include <ibtl/path.h>
 #include <ibtl/pkey.h>
 #include <ibtl/port.h>
 #include <ibtl/port_attr.h>

@@ -13,6 +13,7 @@ typedef struct device dev_info_t;
 typedef u64 ib_guid_t;
 typedef u64 ib_sn_prefix_t;
 typedef u64 ib_memlen_t;
+typedef u64 ib_svc_id_t;
 typedef u32 ibt_lkey_t;
 typedef u16 ib_lid_t;
 typedef u16 ib_pkey_t;

@@ -33,6 +33,9 @@ static void check_hca_calls(struct interrupt *irq, ibt_hca_hdl_t hca, struct ib_
 	CHECK(irq, ibt_get_hca_private(hca) == irq);
 	CHECK(irq, ibt_hca_ib_device(hca) == ibdev);
 	CHECK(irq, ibt_ib_device_to_guid(ibdev) == GUID);
+	CHECK(irq, ibtl_cm_is_multi_sm(GUID) == 0);
+	CHECK(irq, ibtl_cm_get_1st_full_pkey_ix(GUID, 1) == 0);
+	CHECK(irq, ibtl_cm_get_clnt_name(irq->f->client->clnt)[0] == 'l');
 	CHECK(irq, ibt_hw_is_present());
 	CHECK(irq, ibt_nexus_device());
 	CHECK(irq, !strcmp(ibt_status_name(IBT_FAILURE), "IBT_FAILURE"));

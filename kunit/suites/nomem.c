@@ -117,6 +117,66 @@ static void refresh_is_whole_or_stale(struct kunit *test)
 	KUNIT_EXPECT_GT(test, stale, 0);
 }
 
+static ibt_status_t list_sources(void **out)
+{
+	ibt_path_attr_t attr = {};
+
+	return ibtl_cm_get_active_plist(&attr, 0, (ibtl_cm_port_list_t **)out);
+}
+
+static ibt_status_t list_companions(void **out)
+{
+	uint_t count;
+
+	return ibtl_cm_get_local_comp_gids(GUID, gid_of(0, 0), (ib_gid_t **)out, &count);
+}
+
+static ibt_status_t list_clients(void **out)
+{
+	size_t size;
+
+	return ibtl_ibnex_get_hca_info(GUID, IBTL_IBNEX_LIST_CLNTS_FLAG, (char **)out, &size, NULL);
+}
+
+static ibt_status_t describe_hca(void **out)
+{
+	size_t size;
+
+	return ibtl_ibnex_get_hca_verbose_data(GUID, (char **)out, &size);
+}
+
+static const struct lister {
+	const char *name;
+	ibt_status_t (*call)(void **out);
+} listers[] = {
+	{ "active ports", list_sources },
+	{ "companion GIDs", list_companions },
+	{ "clients", list_clients },
+	{ "verbose data", describe_hca },
+};
+
+NAMED_PARAMS(listers);
+
+static void list_is_whole_or_null(struct kunit *test)
+{
+	const struct lister *row = test->param_value;
+	ibt_status_t status;
+	void *out = NULL;
+	int nth;
+
+	need_failslab(test);
+	for (nth = 1; !out; nth++) {
+		out = ERR_PTR(-1);
+		*fail_nth() = nth;
+		status = row->call(&out);
+		KUNIT_ASSERT_TRUE(test, hit() || out);
+		KUNIT_ASSERT_FALSE(test, IS_ERR(out));
+		EXPECT_STATUS(test, status, out ? IBT_SUCCESS : IBT_INSUFF_KERNEL_RESOURCE);
+	}
+	KUNIT_EXPECT_GT(test, nth, 2);
+	kvfree(out);
+}
+
 static int nth_of_add;
 
 static void start_failing(struct swhca *hca)
@@ -158,6 +218,7 @@ static struct kunit_case nomem_cases[] = {
 	KUNIT_CASE(hca_list_is_empty),
 	KUNIT_CASE(attach_and_open_change_nothing),
 	KUNIT_CASE(refresh_is_whole_or_stale),
+	KUNIT_CASE_PARAM(list_is_whole_or_null, listers_gen_params),
 	KUNIT_CASE(device_is_listed_wholly_or_not_at_all),
 	{}
 };

@@ -280,6 +280,31 @@ static void netdev_flap_gives_an_up_event(struct kunit *test)
 		;
 }
 
+static void counters_tell_events_failures_and_the_timer_apart(struct kunit *test)
+{
+	struct fixture *f = test->priv;
+	int before;
+
+	set_state(f->hca, 1, IB_PORT_DOWN);
+	next_event(test, f->client);
+	KUNIT_EXPECT_STREQ(test, hca_file(test, GUID, "ports/1/refreshes"), "2\n");
+	KUNIT_EXPECT_STREQ(test, hca_file(test, GUID, "ports/1/timer_catches"), "0\n");
+
+	set_poll_ms(test, "1");
+	f->hca->ports[1].attr.state = IB_PORT_ACTIVE;
+	next_event(test, f->client);
+	before = queries(f->hca, 1);
+	WAIT_FOR(test, queries(f->hca, 1) >= before + 2);
+	set_poll_ms(test, "0");
+	KUNIT_EXPECT_STREQ(test, hca_file(test, GUID, "ports/1/timer_catches"), "1\n");
+	KUNIT_EXPECT_STREQ(test, hca_file(test, GUID, "ports/1/failed_reads"), "0\n");
+
+	fail_port_1(f->hca);
+	refresh(test, f->handle);
+	KUNIT_EXPECT_STRNEQ(test, hca_file(test, GUID, "ports/1/failed_reads"), "0\n");
+	KUNIT_EXPECT_STREQ(test, hca_file(test, GUID, "ports/2/failed_reads"), "0\n");
+}
+
 static void poll_ms_refuses_what_is_no_number(struct kunit *test)
 {
 	char text[16];
@@ -305,6 +330,7 @@ static struct kunit_case refresh_cases[] = {
 	KUNIT_CASE(driver_that_sends_no_events_is_polled),
 	KUNIT_CASE(netdev_change_refreshes_its_own_port),
 	KUNIT_CASE(netdev_flap_gives_an_up_event),
+	KUNIT_CASE(counters_tell_events_failures_and_the_timer_apart),
 	KUNIT_CASE(poll_ms_refuses_what_is_no_number),
 	{}
 };
