@@ -13,3 +13,5 @@ umask 022
 
 [ "$(id -u)" = 0 ] || die "this needs root"
 command -v dkms >/dev/null || die "DKMS is missing: install the package dkms"
+! dpkg-query --search '/usr/src/ibtl[-/]*' >/dev/null 2>&1 ||
+	die "ibtl is installed as Debian packages; purge those first"

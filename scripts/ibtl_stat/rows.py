@@ -1,0 +1,96 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Answers as rows, and rows as a table. The keys are those of --json, and must never change."""
+
+from collections.abc import Iterable, Iterator
+
+from .sysfs import Gid, Hca, Port
+from .values import FULL_MEMBER
+
+Row = dict[str, str | int | bool | None]
+
+PORT_COLUMNS = "hca ibdev guid port state link_layer mtu base_lid lmc sm_lid port_guid stale"
+GID_COLUMNS = "ibdev port state index gid address type interface netns"
+PKEY_COLUMNS = "ibdev port state index pkey membership default"
+CLIENT_COLUMNS = "ibdev guid alt_hca client"
+
+
+def each_port(hcas: Iterable[Hca]) -> Iterator[tuple[Hca, Port]]:
+    return ((hca, port) for hca in hcas for port in hca.ports)
+
+
+def hca_keys(hca: Hca) -> Row:
+    return {"hca": hca.name, "ibdev": hca.ibdev, "guid": hca.guid}
+
+
+def port_keys(hca: Hca, port: Port) -> Row:
+    return hca_keys(hca) | {"port": port.number, "state": port.state,
+                            "generation": port.generation}
+
+
+def gid_text(gid: Gid) -> str:
+    digits = f"{int(gid.value):032x}"
+    return ":".join(digits[at:at + 4] for at in range(0, 32, 4))
+
+
+def address(gid: Gid) -> str | None:
+    """Only RoCE's GIDs are IP addresses."""
+    return str(gid.value.ipv4_mapped or gid.value) if gid.type.startswith("RoCE") else None
+
+
+def port_row(hca: Hca, port: Port) -> Row:
+    slot0 = next((gid for gid in port.gids if gid.index == 0), None)
+    return port_keys(hca, port) | {
+        "node_guid": hca.node_guid,
+        "port_guid": gid_text(slot0)[20:] if slot0 else None,
+        "link_layer": port.link_layer,
+        "mtu": port.mtu,
+        "base_lid": port.base_lid,
+        "lmc": port.lmc,
+        "sm_lid": port.sm_lid,
+        "stale": port.stale,
+    }
+
+
+def gid_row(hca: Hca, port: Port, gid: Gid) -> Row:
+    return port_keys(hca, port) | {
+        "index": gid.index,
+        "gid": gid_text(gid),
+        "address": address(gid),
+        "type": gid.type,
+        "interface": gid.interface if gid.ifindex else None,
+        "ifindex": gid.ifindex or None,
+        "netns": gid.netns or None,
+    }
+
+
+def pkey_row(hca: Hca, port: Port, index: int) -> Row:
+    full = bool(port.pkeys[index] & FULL_MEMBER)
+    return port_keys(hca, port) | {
+        "index": index,
+        "pkey": f"{port.pkeys[index]:#06x}",
+        "membership": "full" if full else "limited",
+        "default": full and port.state == "ACTIVE" and index == port.default_pkey_index,
+    }
+
+
+def client_rows(hcas: list[Hca], all_hcas: list[Hca]) -> list[Row]:
+    """sysfs knows clients by name alone, so two of one name count as one for alt_hca."""
+    holders: dict[str, set[str]] = {}
+    for hca in all_hcas:
+        for client in hca.clients:
+            holders.setdefault(client, set()).add(hca.name)
+    return [hca_keys(hca) | {"client": client, "alt_hca": len(holders[client]) > 1}
+            for hca in hcas for client in hca.clients]
+
+
+def cell(value: object) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return "-" if value is None else str(value)
+
+
+def table(rows: list[Row], columns: str) -> str:
+    keys = columns.split()
+    cells = [columns.upper().split()] + [[cell(row[key]) for key in keys] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells)]
+    return "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in cells)
