@@ -36,8 +36,8 @@ kbuild() {
 }
 
 shipped_digest() {
-	(cd "$TOP" && find Kbuild Makefile dkms.conf ibtl include scripts/dkms -type f -print0 |
-		sort -z | xargs -0 sha256sum) | digest
+	(cd "$TOP" && find Kbuild Makefile dkms.conf ibtl include scripts/{dkms,ibtl*} docs/*.8 \
+		-type f -print0 | sort -z | xargs -0 sha256sum) | digest
 }
 
 install_with_dkms() {

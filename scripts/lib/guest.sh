@@ -17,7 +17,7 @@ boot_guest() {
 
 	OUT=$CACHE/results/$KERNEL-$1
 	rm -rf "$OUT"
-	mkdir -p "$OUT" "$ROOT"/{build,out}
+	mkdir -p "$OUT" "$ROOT"/{build,out} "$CACHE/build/$KERNEL"
 	printf '%q ' "${@:3}" >"$OUT/command"
 	quietly initramfs in_root "$ROOT" scripts/guest/make-initramfs "$RELEASE" \
 		"/cache/results/${OUT##*/}/initramfs"

@@ -38,7 +38,7 @@ make_root() {
 		;;
 	debug)
 		packages+=(bc bison flake8 flex libc6-dev libelf-dev libssl-dev linux-source-6.12 lz4
-			mypy perl python3-git python3-ply shellcheck sparse xz-utils)
+			groff-base mypy perl shellcheck sparse xz-utils)
 		;;
 	esac
 	key=$({ echo "$suite ${packages[*]}" && cat "$TOP/scripts/lib/dpkg.cfg"; } | digest)

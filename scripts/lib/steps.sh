@@ -8,7 +8,7 @@ readonly BATS=(bats --tap --print-output-on-failure)
 prepare() {
 	install_ibtl "$1"
 	kbuild kunit modules
-	kbuild samples/watch modules
+	kbuild samples modules
 }
 
 run_lint() {
@@ -19,7 +19,7 @@ run_lint() {
 run_sparse() {
 	install_ibtl debug
 	kbuild . GCOV_PROFILE=y C=2 CF=-Wsparse-error modules
-	kbuild samples/watch C=2 CF=-Wsparse-error modules
+	kbuild samples C=2 CF=-Wsparse-error modules
 	tally 1 0
 }
 
@@ -61,7 +61,7 @@ run_guest_bats() {
 
 	prepare "$1"
 	[[ $1 != debug ]] || wrapper=(scripts/guest/covered)
-	boot_bats bats "${wrapper[@]}" "${BATS[@]}" "${@:2}"
+	boot_bats "$(basename -s .bats "$2")" "${wrapper[@]}" "${BATS[@]}" "${@:2}"
 }
 
 # run_root_bats KERNEL FILE...: tests that load nothing, in a root that is thrown away.
@@ -74,7 +74,7 @@ run_root_bats() {
 # From the last whole run of the KUnit suites and of the debug kernel's bats tests.
 run_coverage() {
 	in_root "$DEBUG_ROOT" scripts/coverage --at-least 95 /cache/build/debug \
-		/cache/results/debug-{kunit,bats}/gcov
+		/cache/results/debug-{kunit,debug}/gcov
 	tally 1 0
 }
 
@@ -116,6 +116,31 @@ run_foreign_core() {
 	say "Building another ib_core, and ibtl with and without IB_CORE_DIR"
 	quietly foreign-core in_root "$ROOT" scripts/tests/foreign-core/set-up "$RELEASE"
 	boot_bats foreign-core "${BATS[@]}" scripts/tests/foreign-core
+}
+
+run_abi() {
+	install_ibtl debug
+	in_root "$ROOT" scripts/list-abi "/lib/modules/$RELEASE/build" \
+		"/usr/src/ibtl/$RELEASE/Module.symvers" >"$CACHE/results/c.txt"
+	diff -u "$TOP/abi/c.txt" "$CACHE/results/c.txt" ||
+		die "the interface differs from abi/c.txt; a line that was released must stay"
+	tally 1 0
+}
+
+run_ibtlstat() {
+	make_root debug
+	in_root "$DEBUG_ROOT" "${BATS[@]}" scripts/tests/ibtlstat/files.bats </dev/null | tally_tap
+	run_guest_bats 6.12 scripts/tests/ibtlstat/live.bats
+}
+
+# Built in one root, and installed, booted and purged in another that has seen no checkout.
+run_packages() {
+	local tests=scripts/tests/packages
+
+	run_root_bats 6.12 $tests/build.bats
+	run_root_bats 6.12 $tests/install.bats
+	boot_bats packages "${BATS[@]}" $tests/boot.bats
+	in_root "$ROOT" "${BATS[@]}" $tests/purge.bats </dev/null | tally_tap
 }
 
 run_demo() {

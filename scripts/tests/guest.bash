@@ -15,7 +15,8 @@ setup() {
 teardown() {
 	local name
 
-	for name in ibt_watch ibtl_probe ibtl_forgetful; do
+	[[ ! ${background[*]} ]] || kill "${background[@]}" 2>/dev/null || true
+	for name in ibt_watch ibt_pseudo partition_{ibtl,native} ibtl_probe ibtl_forgetful; do
 		[[ ! -d /sys/module/$name ]] || rmmod "$name"
 	done
 	for name in /sys/class/infiniband/*; do
@@ -24,6 +25,12 @@ teardown() {
 	ip -all netns delete
 	ip link delete group 7 2>/dev/null || true
 	[[ -d /sys/module/ibtl ]] || modprobe ibtl
+}
+
+# start FILE COMMAND...: run it until the test ends, with its output in FILE.
+start() {
+	"${@:2}" >"$1" 2>&1 3>&- &
+	background+=($!)
 }
 
 # add_device IBDEV TYPE NETDEV: the interface is made too, unless it is there.
@@ -57,6 +64,11 @@ probe() {
 # same TEXT TEXT
 same() {
 	[[ $1 == "$2" ]] || { printf 'got:\n%s\nwanted:\n%s\n' "$1" "$2" && false; }
+}
+
+# released NAME: standard input has what abi/NAME.txt lists, no more and no less.
+released() {
+	LC_ALL=C sort -u | diff "/src/abi/$1.txt" -
 }
 
 # core_gids IBDEV [SLOTS]: "INDEX GID" for the occupied slots among the first of ib_core's table.
@@ -146,6 +158,7 @@ unload_forgetful_client() {
 	rmmod ibtl_forgetful
 	logged "handler left after exit"
 	logged "ibtl: module ibtl_forgetful went without detaching client 'forgetful'; open HCAs: 1"
+	logged "ibtl: module ibtl_forgetful went without unregistering the nexus callback"
 	holds "$(hca_dir rxe0)/clients" ""
 
 	ip link set eth0 up

@@ -59,6 +59,14 @@ setup_file() {
 	dkms remove ibt_watch/1 --all
 }
 
+@test "ibtlstat is installed with its man page and completion, and runs from anywhere" {
+	make -C /tmp/tree install-tools
+	cd /
+	run -3 /usr/local/bin/ibtlstat --sysfs /nowhere
+	[[ $output == "ibtlstat: ibtl is not loaded: there is no /nowhere" ]]
+	ls /usr/local/share/{man/man8/ibtlstat.8,bash-completion/completions/ibtlstat}
+}
+
 @test "make uninstall leaves nothing, and may be repeated" {
 	make -C /tmp/tree uninstall
 	nothing_is_left

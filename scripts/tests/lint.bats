@@ -46,11 +46,17 @@ checkpatch() {
 }
 
 @test "flake8" {
-	scripts_of '^#!.*python' | xargs flake8
+	scripts_of '^#!.*python' | xargs flake8 scripts/ibtl_stat
 }
 
 @test "mypy" {
-	scripts_of '^#!.*python' | xargs mypy --strict --scripts-are-modules --cache-dir=/dev/null
+	scripts_of '^#!.*python' | xargs mypy --strict --scripts-are-modules --cache-dir=/dev/null \
+		scripts/ibtl_stat
+}
+
+@test "the man page has no mistake that groff sees" {
+	run groff -man -ww -z docs/ibtlstat.8
+	[[ $status == 0 && -z $output ]]
 }
 
 @test "each source file names its licence" {

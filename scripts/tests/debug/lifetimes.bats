@@ -45,3 +45,19 @@ load ../guest
 	holds "$(hca_dir rxe0)/clients" ""
 	rmmod ibtl
 }
+
+@test "a device outlasts the handler of a client that is being reaped" {
+	add_device rxe0 rxe eth0
+	add_device rxe1 rxe eth1
+	load_helper forgetful hold=1
+	ip link set eth0 down
+	eventually logged "handler entered"
+	start /dev/null rmmod ibtl_forgetful
+	eventually logged "ibtl: module ibtl_forgetful went without detaching"
+
+	start /dev/null rdma link delete rxe1
+	eventually logged "ibtl: hca1: removal has waited 10 s; linger .* client 'forgetful'"
+	echo 0 >/sys/module/ibtl_forgetful/parameters/hold
+	eventually test ! -e /sys/class/infiniband/rxe1 -a ! -e /sys/module/ibtl_forgetful
+	rmmod ibtl
+}
