@@ -86,6 +86,7 @@ static void convert_attr(struct ibtl_snapshot *snap, struct ib_device *ibdev, u3
 
 	snap->assigned_lid = attr->lid;
 	snap->sm_lid = attr->sm_lid;
+	snap->cap_mask = attr->port_cap_flags;
 	snap->active_mtu = max(rdma_mtu_enum_to_int(ibdev, port, attr->active_mtu), 0);
 
 	info->p_port_num = port;

@@ -20,6 +20,7 @@ struct ibtl_snapshot {
 	struct ibt_gid gid0;		/* slot 0, or zero */
 	u32 assigned_lid;		/* in full, whatever the state */
 	u32 sm_lid;			/* in full */
+	u32 cap_mask;			/* PortInfo's */
 	u32 active_mtu;			/* bytes */
 	bool stale;
 	struct ibtl_pkey_table *pkeys;

@@ -29,13 +29,6 @@ static const char *format_guid(char text[GUID_TEXT_SIZE], u64 guid)
 	return text;
 }
 
-static ssize_t emit_guid(char *buf, u64 guid)
-{
-	char text[GUID_TEXT_SIZE];
-
-	return sysfs_emit(buf, "%s\n", format_guid(text, guid));
-}
-
 static ssize_t ibdev_show(struct device *dev, struct device_attribute *attr, char *buf)
 {
 	char name[IBTL_HCA_NAME_SIZE];
@@ -45,41 +38,29 @@ static ssize_t ibdev_show(struct device *dev, struct device_attribute *attr, cha
 }
 static DEVICE_ATTR_RO(ibdev);
 
-static ssize_t guid_show(struct device *dev, struct device_attribute *attr, char *buf)
-{
-	return emit_guid(buf, hca_of(dev)->guid);
-}
-static DEVICE_ATTR_RO(guid);
+/* The values are expressions of "hca", and may use "text" for a GUID. */
+#define HCA_ATTR(name, format, ...)							\
+static ssize_t name##_show(struct device *dev, struct device_attribute *attr, char *buf)\
+{											\
+	char text[GUID_TEXT_SIZE] __maybe_unused;					\
+	struct ibtl_hca *hca = hca_of(dev);						\
+											\
+	return sysfs_emit(buf, format "\n", __VA_ARGS__);				\
+}											\
+static DEVICE_ATTR_RO(name)
 
-static ssize_t node_guid_show(struct device *dev, struct device_attribute *attr, char *buf)
-{
-	return emit_guid(buf, be64_to_cpu(hca_of(dev)->owner.ibdev->node_guid));
-}
-static DEVICE_ATTR_RO(node_guid);
-
-static ssize_t port_count_show(struct device *dev, struct device_attribute *attr, char *buf)
-{
-	return sysfs_emit(buf, "%u\n", hca_of(dev)->nports);
-}
-static DEVICE_ATTR_RO(port_count);
-
-static ssize_t multi_sm_show(struct device *dev, struct device_attribute *attr, char *buf)
-{
-	return sysfs_emit(buf, "%d\n", ibtl_hca_multi_sm(hca_of(dev)));
-}
-static DEVICE_ATTR_RO(multi_sm);
-
-static ssize_t kernel_verbs_show(struct device *dev, struct device_attribute *attr, char *buf)
-{
-	return sysfs_emit(buf, "%d\n", hca_of(dev)->owner.ibdev->kverbs_provider);
-}
-static DEVICE_ATTR_RO(kernel_verbs);
-
-static ssize_t phci_show(struct device *dev, struct device_attribute *attr, char *buf)
-{
-	return sysfs_emit(buf, "%d\n", atomic_read(&hca_of(dev)->phci));
-}
-static DEVICE_ATTR_RO(phci);
+HCA_ATTR(guid, "%s", format_guid(text, hca->guid));
+HCA_ATTR(node_guid, "%s", format_guid(text, be64_to_cpu(hca->owner.ibdev->node_guid)));
+HCA_ATTR(sys_image_guid, "%s", format_guid(text, atomic64_read(&hca->si_guid)));
+HCA_ATTR(vendor_id, "%u", (u32)hca->attr.hca_vendor_id);
+HCA_ATTR(device_id, "%u", hca->attr.hca_device_id);
+HCA_ATTR(hw_version, "%u", hca->attr.hca_version_id);
+HCA_ATTR(fw_version, "%u.%u.%u", hca->attr.hca_fw_major_version, hca->attr.hca_fw_minor_version,
+	 hca->attr.hca_fw_micro_version);
+HCA_ATTR(port_count, "%u", hca->nports);
+HCA_ATTR(multi_sm, "%d", ibtl_hca_multi_sm(hca));
+HCA_ATTR(kernel_verbs, "%d", hca->owner.ibdev->kverbs_provider);
+HCA_ATTR(phci, "%d", atomic_read(&hca->phci));
 
 static ssize_t clients_read(struct file *file, struct kobject *kobj, IBTL_BIN_ATTR_ARG *attr,
 			    char *buf, loff_t pos, size_t count)
@@ -102,6 +83,11 @@ static struct attribute *hca_attrs[] = {
 	&dev_attr_ibdev.attr,
 	&dev_attr_guid.attr,
 	&dev_attr_node_guid.attr,
+	&dev_attr_sys_image_guid.attr,
+	&dev_attr_vendor_id.attr,
+	&dev_attr_device_id.attr,
+	&dev_attr_hw_version.attr,
+	&dev_attr_fw_version.attr,
 	&dev_attr_port_count.attr,
 	&dev_attr_multi_sm.attr,
 	&dev_attr_kernel_verbs.attr,

@@ -26,6 +26,28 @@ static const char *const link_layer_names[] = {
 	[IBT_LINK_LAYER_OTHER] = "Other",
 };
 
+static const char *phys_state_name(u8 state)
+{
+	static const char *const names[] = {
+		"UNKNOWN", "SLEEP", "POLLING", "DISABLED", "TRAINING", "UP", "RECOVERY", "TEST",
+	};
+
+	return names[state < ARRAY_SIZE(names) ? state : 0];
+}
+
+/* In Mb/s, as ib_core's sysfs counts it; 0 if unknown. */
+static int rate(const struct ibt_hca_portinfo *info)
+{
+	/* By the bit of the speed: SDR, DDR, QDR, FDR10, FDR, EDR, HDR, NDR and XDR. */
+	static const int lane_rates[] = {
+		2500, 5000, 10000, 10000, 14000, 25000, 50000, 100000, 200000,
+	};
+	int lanes = ib_width_enum_to_int(info->p_width_active);
+	unsigned int bit = fls(info->p_speed_active) - 1;
+
+	return lanes > 0 && bit < ARRAY_SIZE(lane_rates) ? lanes * lane_rates[bit] : 0;
+}
+
 const char *ibtl_state_name(const struct ibtl_snapshot *snap)
 {
 	return state_names[snap->info.p_linkstate];
@@ -53,6 +75,9 @@ static ssize_t name##_show(struct kobject *kobj, struct kobj_attribute *attr, ch
 static struct kobj_attribute port_attr_##name = __ATTR_RO(name)
 
 PORT_ATTR(state, "%s", ibtl_state_name(snap));
+PORT_ATTR(phys_state, "%s", phys_state_name(snap->info.p_phys_state));
+PORT_ATTR(rate, "%d", rate(&snap->info));
+PORT_ATTR(cap_mask, "0x%08x", snap->cap_mask);
 PORT_ATTR(link_layer, "%s", link_layer_names[port->link_layer]);
 PORT_ATTR(base_lid, "%u", snap->info.p_base_lid);
 PORT_ATTR(lmc, "%u", snap->info.p_lmc);
@@ -131,6 +156,9 @@ static BIN_ATTR_RO(sgids, 0);
 
 static struct attribute *port_attrs[] = {
 	&port_attr_state.attr,
+	&port_attr_phys_state.attr,
+	&port_attr_rate.attr,
+	&port_attr_cap_mask.attr,
 	&port_attr_link_layer.attr,
 	&port_attr_base_lid.attr,
 	&port_attr_lmc.attr,

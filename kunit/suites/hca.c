@@ -159,6 +159,10 @@ static void attributes_are_translated(struct kunit *test)
 	hca->ibdev.local_dma_lkey = 0x700;
 	ASSERT_OK(test, ibt_query_hca(plug_and_open(test, hca), &attr));
 
+	KUNIT_EXPECT_STREQ(test, hca_file(test, GUID, "fw_version"), "16.28.1000\n");
+	KUNIT_EXPECT_STREQ(test, hca_file(test, GUID, "hw_version"), "160\n");
+	KUNIT_EXPECT_STREQ(test, hca_file(test, GUID, "vendor_id"), "713\n");
+	KUNIT_EXPECT_STREQ(test, hca_file(test, GUID, "device_id"), "4123\n");
 	KUNIT_EXPECT_PTR_EQ(test, attr.hca_dip, &hca->ibdev.dev);
 	for (i = 0; i < offsetof(ibt_hca_attr_t, hca_dip); i++)
 		KUNIT_EXPECT_EQ_MSG(test, ((u8 *)&attr)[i], ((u8 *)&fixed)[i], "at byte %zu", i);

@@ -11,6 +11,8 @@ static void files_show_the_cache_and_never_ask_the_driver(struct kunit *test)
 	int before;
 
 	f->hca->ports[2].attr.lmc = 2;
+	f->hca->ports[2].attr.port_cap_flags = 0x2651e848;
+	f->hca->ports[2].attr.active_speed = IB_SPEED_FDR;
 	f->hca->ports[2].attr.sm_lid = 300;
 	f->hca->ports[2].pkeys[0] = 0x7fff;
 	f->hca->ports[2].pkeys[1] = 0x8000;
@@ -25,6 +27,9 @@ static void files_show_the_cache_and_never_ask_the_driver(struct kunit *test)
 	EXPECT_FILE(test, "kernel_verbs", "0\n");
 	EXPECT_FILE(test, "clients", "listener\n");
 	EXPECT_FILE(test, "ports/2/base_lid", "18\n");
+	EXPECT_FILE(test, "ports/2/phys_state", "UP\n");
+	EXPECT_FILE(test, "ports/2/rate", "56000\n");
+	EXPECT_FILE(test, "ports/2/cap_mask", "0x2651e848\n");
 	EXPECT_FILE(test, "ports/2/lmc", "2\n");
 	EXPECT_FILE(test, "ports/2/sm_lid", "300\n");
 	EXPECT_FILE(test, "ports/2/mtu", "2048\n");

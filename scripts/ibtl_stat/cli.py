@@ -18,6 +18,7 @@ UNREADABLE = 3
 
 COMMANDS = {
     "ports": (commands.ports, "list HCAs and ports; the default"),
+    "hcas": (commands.devices, "list HCAs, with GUIDs, type and firmware"),
     "gids": (commands.gids, "list GIDs, with address, type and interface"),
     "pkeys": (commands.pkeys, "list P_Keys, with membership"),
     "clients": (commands.clients, "list the clients that have each HCA open"),

@@ -34,6 +34,11 @@ def answer(args: Namespace, found: list[Row], columns: str, otherwise: str) -> N
     print(json.dumps(found, indent=2) if args.json else rows.table(found, columns), flush=True)
 
 
+def devices(args: Namespace) -> None:
+    answer(args, [rows.hca_row(hca) for hca in chosen(args, read_hcas(args.sysfs))],
+           rows.HCA_COLUMNS, "no HCAs")
+
+
 def ports(args: Namespace) -> None:
     answer(args, [rows.port_row(*each) for each in chosen_ports(args)], rows.PORT_COLUMNS,
            "no ports")

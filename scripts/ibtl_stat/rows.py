@@ -8,7 +8,10 @@ from .values import FULL_MEMBER
 
 Row = dict[str, str | int | bool | None]
 
-PORT_COLUMNS = "hca ibdev guid port state link_layer mtu base_lid lmc sm_lid port_guid stale"
+HCA_COLUMNS = ("hca ibdev guid node_guid sys_image_guid vendor_id device_id hw_version fw_version "
+               "ports")
+PORT_COLUMNS = ("hca ibdev guid port state phys_state link_layer rate mtu base_lid lmc sm_lid "
+                "port_guid stale")
 GID_COLUMNS = "ibdev port state index gid address type interface netns"
 PKEY_COLUMNS = "ibdev port state index pkey membership default"
 CLIENT_COLUMNS = "ibdev guid alt_hca client"
@@ -37,12 +40,27 @@ def address(gid: Gid) -> str | None:
     return str(gid.value.ipv4_mapped or gid.value) if gid.type.startswith("RoCE") else None
 
 
+def hca_row(hca: Hca) -> Row:
+    return hca_keys(hca) | {
+        "node_guid": hca.node_guid,
+        "sys_image_guid": hca.sys_image_guid,
+        "vendor_id": f"{hca.vendor_id:#08x}",
+        "device_id": hca.device_id,
+        "hw_version": hca.hw_version,
+        "fw_version": hca.fw_version,
+        "ports": len(hca.ports),
+    }
+
+
 def port_row(hca: Hca, port: Port) -> Row:
     slot0 = next((gid for gid in port.gids if gid.index == 0), None)
     return port_keys(hca, port) | {
         "node_guid": hca.node_guid,
         "port_guid": gid_text(slot0)[20:] if slot0 else None,
+        "phys_state": port.phys_state,
         "link_layer": port.link_layer,
+        "cap_mask": port.cap_mask,
+        "rate": port.rate or None,
         "mtu": port.mtu,
         "base_lid": port.base_lid,
         "lmc": port.lmc,

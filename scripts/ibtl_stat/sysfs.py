@@ -35,7 +35,10 @@ class Port:
     number: int
     generation: int
     state: str
+    phys_state: str
     link_layer: str
+    cap_mask: str
+    rate: int
     base_lid: int
     lmc: int
     sm_lid: int
@@ -52,6 +55,11 @@ class Hca:
     ibdev: str
     guid: str
     node_guid: str
+    sys_image_guid: str
+    fw_version: str
+    vendor_id: int
+    device_id: int
+    hw_version: int
     clients: list[str]
     ports: list[Port]
 
@@ -74,15 +82,16 @@ def read_port(path: Path) -> Port:
     """Read all of one generation. Parse only then, since a change can cut a table's line in two."""
     for _ in range(MAX_TRIES):
         generation = value(path / "generation")
-        state, link_layer = value(path / "state"), value(path / "link_layer")
-        base_lid, lmc, sm_lid, mtu, default_index, stale = (
+        state, phys_state, link_layer, cap_mask = (
+            value(path / name) for name in ("state", "phys_state", "link_layer", "cap_mask"))
+        rate, base_lid, lmc, sm_lid, mtu, default_index, stale = (
             int(value(path / name))
-            for name in ("base_lid", "lmc", "sm_lid", "mtu", "default_pkey_index", "stale"))
+            for name in ("rate", "base_lid", "lmc", "sm_lid", "mtu", "default_pkey_index", "stale"))
         pkeys, gids = lines(path / "pkeys"), lines(path / "sgids")
 
         if value(path / "generation") == generation:
-            return Port(int(path.name), int(generation), state, link_layer, base_lid, lmc, sm_lid,
-                        mtu, default_index, bool(stale),
+            return Port(int(path.name), int(generation), state, phys_state, link_layer, cap_mask,
+                        rate, base_lid, lmc, sm_lid, mtu, default_index, bool(stale),
                         {int(index): int(pkey, 16) for index, pkey, *_ in map(str.split, pkeys)},
                         [parse_gid_line(line) for line in gids])
     raise Unreadable(f"{path} changes faster than it can be read")
@@ -95,7 +104,10 @@ def read_hca(path: Path) -> Hca | None:
         ports = [read_port(path / "ports" / str(number + 1))
                  for number in range(int(value(path / "port_count")))]
         hca = Hca(path.name, value(path / "ibdev"), value(path / "guid"),
-                  value(path / "node_guid"), lines(path / "clients"), ports)
+                  value(path / "node_guid"), value(path / "sys_image_guid"),
+                  value(path / "fw_version"), int(value(path / "vendor_id")),
+                  int(value(path / "device_id")), int(value(path / "hw_version")),
+                  lines(path / "clients"), ports)
         return hca if path.stat().st_ino == inode else None
     except OSError as error:
         if error.errno in (errno.ENOENT, errno.ENODEV):

@@ -40,7 +40,7 @@ enter_sandbox() {
 			say "Asking sudo for root, to install packages and to chroot below $CACHE"
 			sudo=(sudo)
 		fi
-		exec "${sudo[@]}" env IBTL_SANDBOX=1 IBTL_CACHE="$CACHE" \
+		exec "${sudo[@]}" env IBTL_SANDBOX=1 IBTL_CACHE="$CACHE" IBTL_SEED="${IBTL_SEED:-}" \
 			unshare --mount --propagation private "$0" "$@"
 	fi
 

@@ -17,15 +17,20 @@ fill() {
 # port DIRECTORY FILE=TEXT...
 port() {
 	fill "$1" generation=1 state=ACTIVE link_layer=InfiniBand base_lid=0 lmc=0 sm_lid=0 mtu=4096 \
-		default_pkey_index=0 stale=0 "pkeys=0 0xffff" sgids= "${@:2}"
+		default_pkey_index=0 stale=0 "pkeys=0 0xffff" sgids= phys_state=UP rate=56000 \
+		cap_mask=0x2651e848 "${@:2}"
 }
 
 setup() {
 	sysfs=$BATS_TEST_TMPDIR/ibtl
+	for hca in hca2 hca10; do
+		fill "$sysfs/$hca" sys_image_guid=0000:0000:0000:0001 vendor_id=713 device_id=4123 \
+			hw_version=0 fw_version=16.28.1000
+	done
 	fill "$sysfs/hca2" ibdev=mlx5_0 {node_,}guid=0002:c903:00a1:0000 port_count=2 'clients=srp\nrds'
 	port "$sysfs/hca2/ports/1" base_lid=17 sm_lid=1 default_pkey_index=2 \
 		'pkeys=0 0x7fff\n2 0x8005' "sgids=0 fe80:0000:0000:0000:0002:c903:00a1:0001 IB - 0 0"
-	port "$sysfs/hca2/ports/2" state=DOWN stale=1 "pkeys=1 0x0005"
+	port "$sysfs/hca2/ports/2" state=DOWN phys_state=POLLING rate=0 stale=1 "pkeys=1 0x0005"
 	fill "$sysfs/hca10" ibdev=rxe0 guid=0211:2233:4455:6677 node_guid=00aa:0000:0000:0001 \
 		port_count=1 clients=rds
 	port "$sysfs/hca10/ports/1" link_layer=RoCE mtu=1024 \
@@ -50,22 +55,24 @@ says() {
 
 @test "with no arguments it prints an aligned table of ports" {
 	diff - <(ibtlstat) <<-END
-		HCA    IBDEV   GUID                 PORT  STATE   LINK_LAYER  MTU   BASE_LID  LMC  SM_LID  PORT_GUID            STALE
-		hca2   mlx5_0  0002:c903:00a1:0000  1     ACTIVE  InfiniBand  4096  17        0    1       0002:c903:00a1:0001  no
-		hca2   mlx5_0  0002:c903:00a1:0000  2     DOWN    InfiniBand  4096  0         0    0       -                    yes
-		hca10  rxe0    0211:2233:4455:6677  1     ACTIVE  RoCE        1024  0         0    0       -                    no
+		HCA    IBDEV   GUID                 PORT  STATE   PHYS_STATE  LINK_LAYER  RATE   MTU   BASE_LID  LMC  SM_LID  PORT_GUID            STALE
+		hca2   mlx5_0  0002:c903:00a1:0000  1     ACTIVE  UP          InfiniBand  56000  4096  17        0    1       0002:c903:00a1:0001  no
+		hca2   mlx5_0  0002:c903:00a1:0000  2     DOWN    POLLING     InfiniBand  -      4096  0         0    0       -                    yes
+		hca10  rxe0    0211:2233:4455:6677  1     ACTIVE  UP          RoCE        56000  1024  0         0    0       -                    no
 	END
 }
 
-@test "GIDs, P_Keys and clients are listed" {
+@test "HCAs, GIDs, P_Keys and clients are listed" {
+	gives 'map([.vendor_id, .device_id, .fw_version, .ports])' \
+		'[["0x0002c9",4123,"16.28.1000",2]]' hcas mlx5_0
 	gives 'map([.index, .address, .type, .interface])' \
 		'[[0,null,"IB",null],[3,"192.0.2.1","RoCEv2","eth0"]]' gids
 	gives 'map([.port, .index, .pkey, .membership, .default])' \
 		'[[1,0,"0x7fff","limited",false],[1,2,"0x8005","full",true],[2,1,"0x0005","limited",false]]' \
 		pkeys mlx5_0
 	gives 'map([.client, .alt_hca])' '[["srp",false],["rds",true]]' clients mlx5_0
-	for command in gids pkeys clients; do
-		[[ $(ibtlstat $command) == IBDEV*mlx5_0*rxe0* ]]
+	for command in hcas gids pkeys clients; do
+		[[ $(ibtlstat $command) == *IBDEV*mlx5_0*rxe0* ]]
 	done
 }
 
@@ -188,7 +195,7 @@ says() {
 
 	{
 		jq -r '"watch " + keys[]' "$log"
-		for command in ports gids pkeys clients "find-gid 192.0.2.1" "find-pkey 5" wait; do
+		for command in ports hcas gids pkeys clients "find-gid 192.0.2.1" "find-pkey 5" wait; do
 			# shellcheck disable=SC2086 # some are two words
 			ibtlstat $command --json | jq -r ".[] | \"${command% *} \" + keys[]"
 		done

@@ -12,8 +12,12 @@ load ../guest
 
 	index=$(ibtlstat find-gid 192.0.2.1 --json | jq '.[0].index')
 	holds "/sys/class/infiniband/rxe0/ports/1/gids/$index" "$(ipv4_gid 192.0.2.1)"
+	core=/sys/class/infiniband/rxe0
+	same "$(ibtlstat --json | jq -r '.[0] | "\(.rate / 1000) \(.cap_mask) \(.phys_state)"')" \
+		"$(cut -d' ' -f1 $core/ports/1/rate) $(<$core/ports/1/cap_mask) UP"
+	holds $core/sys_image_guid "$(ibtlstat hcas --json | jq -r '.[0].sys_image_guid')"
 	guid=$(ibv_devices | awk '$1 == "rxe0" { print $2 }')
-	[[ $(setpriv --reuid=65534 ibtlstat "$guid") == *"hca0  rxe0 "*" ACTIVE  RoCE "* ]]
+	[[ $(setpriv --reuid=65534 ibtlstat "$guid") == *"hca0  rxe0 "*" ACTIVE  UP "*" RoCE "* ]]
 	same "$(ibtlstat clients --json | jq -r '.[].client')" ibt_watch
 }
 
