@@ -52,8 +52,10 @@ void ibtl_handle_cut_off(struct ibtl_handle *handle)
 
 	hca = rcu_replace_pointer(handle->hca, NULL, lockdep_is_held(&ibtl_clients_lock));
 	WRITE_ONCE(handle->ibdev, NULL);
-	if (hca)
+	if (hca) {
 		xa_erase(&hca->users->handles, handle->client->id);
+		hca->users->version++;
+	}
 }
 
 void ibtl_handle_close(struct ibtl_handle *handle)
@@ -90,6 +92,7 @@ static ibt_status_t open_locked(struct ibtl_client *client, struct ibtl_hca *hca
 		return IBT_INSUFF_KERNEL_RESOURCE;
 	}
 
+	hca->users->version++;
 	handle->ibdev = hca->owner.ibdev;
 	handle->guid = hca->guid;
 	handle->client = client;

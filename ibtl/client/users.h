@@ -19,6 +19,7 @@ struct ibtl_pending {
 struct ibtl_users {
 	struct ibtl_hca *hca;		/* never changes */
 	struct xarray handles;		/* by client id; ibtl_clients_lock */
+	u64 version;			/* of @handles; ibtl_clients_lock */
 	bool detaching;			/* ibtl_clients_lock */
 
 	struct delayed_work watchdog;	/* runs during the removal alone */

@@ -82,6 +82,10 @@ static void handle_event(struct ib_event_handler *handler, struct ib_event *even
 		if (port)
 			set_bit(IBTL_PORT_REREGISTER, &port->latched);
 		break;
+	case IB_EVENT_PKEY_CHANGE:
+		if (port)
+			atomic_inc(&port->pkey_swaps);
+		break;
 	case IB_EVENT_GID_CHANGE:
 		/*
 		 * A new MAC deletes the default GIDs and adds them again. Reading a

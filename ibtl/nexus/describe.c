@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Describes an HCA and its clients, for a nexus driver to show. */
 
+#include <linux/log2.h>
 #include <linux/slab.h>
 #include <linux/sort.h>
 #include <ibtl/nexus.h>
@@ -13,23 +14,26 @@
 struct text {
 	char *buf;
 	size_t len;
+	size_t room;
 	bool failed;
 };
 
 /* Makes room for @len more bytes and a NUL, and returns where they go. */
 static char *extend(struct text *text, size_t len)
 {
-	char *buf = NULL;
+	char *buf;
 
-	if (!text->failed)
-		buf = krealloc(text->buf, text->len + len + 1, GFP_KERNEL | __GFP_NOWARN);
-	text->failed = !buf;
-	if (!buf)
+	if (!text->failed && text->len + len >= text->room) {
+		text->room = roundup_pow_of_two(text->len + len + 1);
+		buf = krealloc(text->buf, text->room, GFP_KERNEL | __GFP_NOWARN);
+		text->failed = !buf;
+		text->buf = buf ?: text->buf;
+	}
+	if (text->failed)
 		return NULL;
 
-	text->buf = buf;
 	text->len += len;
-	return buf + text->len - len;
+	return text->buf + text->len - len;
 }
 
 static void append(struct text *text, const char *string)

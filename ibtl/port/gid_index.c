@@ -57,7 +57,7 @@ int ibtl_gid_index_extend(struct ibtl_port *port, const struct ibtl_gid_table *o
 	lockdep_assert_held(&port->refresh_lock);
 
 	ibtl_for_each_gid(entry, next) {
-		if (ibtl_gid_find(next, &entry->gid) != entry || ibtl_gid_find(old, &entry->gid))
+		if (ibtl_gid_find(old, &entry->gid) || ibtl_gid_find(next, &entry->gid) != entry)
 			continue;
 
 		err = add_node(port, &entry->gid);

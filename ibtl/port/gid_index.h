@@ -15,8 +15,10 @@ struct ibtl_gid_node {
 	struct rhlist_head hash_node;
 	struct ibt_gid gid;
 	struct ibtl_port *port;
-	struct list_head port_node;	/* in port->gid_nodes */
-	struct rcu_head rcu;
+	union {
+		struct list_head port_node;	/* in port->gid_nodes; no reader uses it */
+		struct rcu_head rcu;
+	};
 };
 
 int ibtl_gid_index_init(void);

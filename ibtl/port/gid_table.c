@@ -125,24 +125,54 @@ static bool read_slot(struct ib_device *ibdev, u32 port, u16 index,
 	return present ? occupied : bridge_hole(ibdev, port, index, old, entry);
 }
 
+/* The entries read so far. They are copied only from the first that is new. */
+struct reading {
+	const struct ibtl_gid_table *old;
+	struct ibtl_gid_entry *entries;		/* NULL while they are the first of @old */
+	u32 count;
+	u32 room;
+};
+
+static bool note_entry(struct reading *reading, const struct ibtl_gid_entry *entry)
+{
+	const struct ibtl_gid_table *old = reading->old;
+	struct ibtl_gid_entry *larger;
+
+	if (!reading->entries && reading->count < old->count &&
+	    !memcmp(entry, &old->entries[reading->count], sizeof(*entry))) {
+		reading->count++;
+		return true;
+	}
+
+	if (reading->count >= reading->room) {
+		reading->room = max_t(u32, 2 * reading->count, old->count) + 4;
+		larger = kvmalloc_array(reading->room, sizeof(*larger), GFP_KERNEL);
+		if (!larger)
+			return false;
+		memcpy(larger, reading->entries ?: old->entries, reading->count * sizeof(*larger));
+		kvfree(reading->entries);
+		reading->entries = larger;
+	}
+	memcpy(&reading->entries[reading->count++], entry, sizeof(*entry));
+	return true;
+}
+
 /* Returns @old if nothing changed, else a new table, or NULL without memory. */
 struct ibtl_gid_table *ibtl_gid_table_read(struct ib_device *ibdev, u32 port,
 					   struct ibtl_gid_table *old)
 {
+	struct reading reading = { .old = old };
 	struct ibtl_gid_table *table = old;
-	struct ibtl_gid_entry *entries;
-	u16 i, count = 0;
+	struct ibtl_gid_entry entry;
+	u16 i;
 
-	entries = kvmalloc_array(old->nslots, sizeof(*entries), GFP_KERNEL);
-	if (!entries)
-		return NULL;
+	for (i = 0; table && i < old->nslots; i++)
+		if (read_slot(ibdev, port, i, old, &entry) && !note_entry(&reading, &entry))
+			table = NULL;
 
-	for (i = 0; i < old->nslots; i++)
-		count += read_slot(ibdev, port, i, old, &entries[count]);
-
-	if (count != old->count || memcmp(entries, old->entries, count * sizeof(*entries)))
-		table = build_table(entries, count, old->nslots);
-	kvfree(entries);
+	if (table && (reading.entries || reading.count != old->count))
+		table = build_table(reading.entries ?: old->entries, reading.count, old->nslots);
+	kvfree(reading.entries);
 	return table;
 }
 

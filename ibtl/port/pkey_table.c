@@ -7,7 +7,7 @@
 
 #include "port/pkey_table.h"
 
-#define MAX_PASSES 4
+#define MAX_PASSES 8
 
 static struct ibtl_pkey_table *alloc_table(u16 nslots, u32 occupied)
 {
@@ -18,7 +18,7 @@ static struct ibtl_pkey_table *alloc_table(u16 nslots, u32 occupied)
 	if (!table)
 		return NULL;
 
-	table->slots = (u16 *)&table->buckets[nbuckets];
+	table->slots = &table->buckets[nbuckets];
 	table->nslots = nslots;
 	table->hash_bits = ilog2(nbuckets);
 	table->hash_mask = nbuckets - 1;
@@ -45,14 +45,10 @@ static struct ibtl_pkey_table *build_table(const u16 *slots, u16 nslots)
 
 	/* Downwards, so that the lowest slot has the last word. */
 	for (i = nslots; i--;) {
-		struct ibtl_pkey_bucket *bucket;
-
 		if (ibtl_pkey_is_empty(slots[i]))
 			continue;
 
-		bucket = &table->buckets[ibtl_pkey_probe(table, slots[i])];
-		bucket->pkey = slots[i];
-		bucket->index = i;
+		table->buckets[ibtl_pkey_probe(table, slots[i])] = i + 1;
 		if (slots[i] & IBTL_PKEY_FULL_MEMBER) {
 			table->has_full = true;
 			table->first_full = i;
@@ -61,45 +57,66 @@ static struct ibtl_pkey_table *build_table(const u16 *slots, u16 nslots)
 	return table;
 }
 
-/* Returns whether any slot changed. */
-static bool update_slots(struct ib_device *ibdev, u32 port, u16 *slots, u16 nslots)
+/* One pass over ib_core's table. *@slots stays NULL for as long as they are those of @old. */
+static int read_slots(struct ib_device *ibdev, u32 port, const struct ibtl_pkey_table *old,
+		      u16 **slots)
 {
-	bool changed = false;
 	u16 i, pkey;
 
-	for (i = 0; i < nslots; i++) {
+	for (i = 0; i < old->nslots; i++) {
 		if (ib_get_cached_pkey(ibdev, port, i, &pkey))
 			pkey = 0;
-		changed |= slots[i] != pkey;
-		slots[i] = pkey;
+		if (!*slots && pkey == old->slots[i])
+			continue;
+
+		if (!*slots) {
+			*slots = kvmalloc_array(old->nslots, sizeof(u16), GFP_KERNEL);
+			if (!*slots)
+				return -ENOMEM;
+			memcpy(*slots, old->slots, i * sizeof(u16));
+		}
+		(*slots)[i] = pkey;
 	}
-	return changed;
+	return 0;
 }
 
-/* Returns @old if nothing changed, else a new table, or NULL without memory. */
-struct ibtl_pkey_table *ibtl_pkey_table_read(struct ib_device *ibdev, u32 port,
-					     struct ibtl_pkey_table *old)
+static const void *core_table(struct ib_device *ibdev, u32 port)
 {
-	size_t size = old->nslots * sizeof(u16);
-	struct ibtl_pkey_table *table = old;
-	int passes = 0;
-	u16 *slots;
+	return READ_ONCE(ibdev->port_data[port].cache.pkey);
+}
 
-	slots = kvmalloc(size, GFP_KERNEL);
-	if (!slots)
-		return NULL;
-	memcpy(slots, old->slots, size);
+/*
+ * Returns @old if nothing changed, else a new table, or an ERR_PTR().
+ * @swaps counts ib_core's P_Key events for the port.
+ *
+ * ib_core may swap its table between two slots, and the mixture could lack a
+ * P_Key that only moved. The table's address shows a swap at once. A second swap
+ * may bring that address back, and then an event shows it, unless both are held
+ * up. Those events still bring the next refresh.
+ */
+struct ibtl_pkey_table *ibtl_pkey_table_read(struct ib_device *ibdev, u32 port,
+					     struct ibtl_pkey_table *old, const atomic_t *swaps)
+{
+	struct ibtl_pkey_table *table = ERR_PTR(-EAGAIN);
+	u16 *slots = NULL;
+	int pass;
 
-	/*
-	 * ib_core may swap its table between two slots, and the mixture could lack
-	 * a P_Key that only moved. So read until two passes agree. If they never
-	 * do, the event of the last swap is still to come.
-	 */
-	while (passes++ < MAX_PASSES && update_slots(ibdev, port, slots, old->nslots))
-		;
+	for (pass = 0; pass < MAX_PASSES; pass++) {
+		int swaps_before = atomic_read_acquire(swaps);
+		const void *before = core_table(ibdev, port);
 
-	if (memcmp(slots, old->slots, size))
-		table = build_table(slots, old->nslots);
+		if (read_slots(ibdev, port, old, &slots))
+			return ERR_PTR(-ENOMEM);
+
+		smp_rmb(); /* the slots before the signs of a swap; pairs with ib_core's lock */
+		if (core_table(ibdev, port) != before || atomic_read(swaps) != swaps_before)
+			continue;
+
+		table = old;
+		if (slots && memcmp(slots, old->slots, old->nslots * sizeof(u16)))
+			table = build_table(slots, old->nslots) ?: ERR_PTR(-ENOMEM);
+		break;
+	}
 	kvfree(slots);
 	return table;
 }

@@ -7,14 +7,9 @@
 
 #define IBTL_PKEY_FULL_MEMBER BIT(15)
 
-struct ibtl_pkey_bucket {
-	u16 pkey;	/* 0 in a free bucket */
-	u16 index;	/* the lowest slot with this P_Key */
-};
-
 /*
  * A port's P_Keys; never changes once built. The index is an open-addressed
- * array and not a kernel hash table, which would take eight times the room.
+ * array and not a kernel hash table, which would take many times the room.
  */
 struct ibtl_pkey_table {
 	struct rcu_head rcu;
@@ -24,36 +19,35 @@ struct ibtl_pkey_table {
 	bool has_full;
 	u8 hash_bits;
 	u32 hash_mask;
-	struct ibtl_pkey_bucket buckets[];	/* at most half are used */
+	u16 buckets[];		/* 1 + a P_Key's lowest slot, or 0; at most half are used */
 };
 
 struct ibtl_pkey_table *ibtl_pkey_table_empty(u16 nslots);
 struct ibtl_pkey_table *ibtl_pkey_table_read(struct ib_device *ibdev, u32 port,
-					     struct ibtl_pkey_table *old);
+					     struct ibtl_pkey_table *old, const atomic_t *swaps);
 
 static inline bool ibtl_pkey_is_empty(u16 pkey)
 {
 	return !(pkey & ~IBTL_PKEY_FULL_MEMBER);
 }
 
-/* The bucket that holds @pkey, or the free one where it belongs. */
+/* The bucket that leads to @pkey, or the free one where it belongs. */
 static inline u32 ibtl_pkey_probe(const struct ibtl_pkey_table *table, u16 pkey)
 {
 	u32 i = hash_32(pkey, table->hash_bits);
 
-	while (table->buckets[i].pkey != pkey && table->buckets[i].pkey)
+	while (table->buckets[i] && table->slots[table->buckets[i] - 1] != pkey)
 		i = (i + 1) & table->hash_mask;
 	return i;
 }
 
 static inline bool ibtl_pkey_find(const struct ibtl_pkey_table *table, u16 pkey, u16 *index)
 {
-	const struct ibtl_pkey_bucket *bucket = &table->buckets[ibtl_pkey_probe(table, pkey)];
+	u16 bucket = table->buckets[ibtl_pkey_probe(table, pkey)];
 
-	if (!bucket->pkey)
-		return false;
-	*index = bucket->index;
-	return true;
+	if (bucket)
+		*index = bucket - 1;
+	return bucket;
 }
 
 #endif /* IBTL_PORT_PKEY_TABLE_H */

@@ -38,9 +38,10 @@ static void publish(struct ibtl_port *port, struct ibtl_snapshot *next)
 /* Reads the port, and enters its new GIDs in the index. */
 static struct ibtl_snapshot *read_port(struct ibtl_port *port, const struct ibtl_snapshot *old)
 {
-	struct ibtl_snapshot *next = ibtl_snapshot_read(port->owner->ibdev, port->num, old);
+	struct ibtl_snapshot *next;
 	int err;
 
+	next = ibtl_snapshot_read(port->owner->ibdev, port->num, old, &port->pkey_swaps);
 	if (IS_ERR(next) || next->gids == old->gids)
 		return next;
 

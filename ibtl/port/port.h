@@ -43,6 +43,7 @@ struct ibtl_port {
 	u32 num;				/* never changes */
 	enum ibt_link_layer link_layer;		/* never changes */
 	unsigned long latched;			/* atomic bits: what no snapshot shows */
+	atomic_t pkey_swaps;			/* how often ib_core replaced its table */
 	struct delayed_work refresh_work;
 
 	struct mutex refresh_lock;		/* drivers take RTNL inside it */

@@ -115,9 +115,11 @@ static void convert_attr(struct ibtl_snapshot *snap, struct ib_device *ibdev, u3
 
 /* Asks the driver for the attributes, and then ib_core's cache for the tables. */
 struct ibtl_snapshot *ibtl_snapshot_read(struct ib_device *ibdev, u32 port,
-					 const struct ibtl_snapshot *old)
+					 const struct ibtl_snapshot *old,
+					 const atomic_t *pkey_swaps)
 {
 	const struct ibtl_gid_entry *slot0;
+	struct ibtl_pkey_table *pkeys;
 	struct ibtl_snapshot *snap;
 	struct ib_port_attr attr;
 	int err;
@@ -126,10 +128,14 @@ struct ibtl_snapshot *ibtl_snapshot_read(struct ib_device *ibdev, u32 port,
 	if (err)
 		return ERR_PTR(err < 0 ? err : -EIO);
 
+	pkeys = ibtl_pkey_table_read(ibdev, port, old->pkeys, pkey_swaps);
+	if (IS_ERR(pkeys))
+		return ERR_CAST(pkeys);
+
 	snap = alloc_snapshot();
-	snap->pkeys = ibtl_pkey_table_read(ibdev, port, old->pkeys);
+	snap->pkeys = pkeys;
 	snap->gids = ibtl_gid_table_read(ibdev, port, old->gids);
-	if (!snap->pkeys || !snap->gids) {
+	if (!snap->gids) {
 		ibtl_snapshot_retire(snap, old);
 		return ERR_PTR(-ENOMEM);
 	}

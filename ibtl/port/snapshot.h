@@ -33,7 +33,8 @@ struct ibtl_snapshot {
 
 struct ibtl_snapshot *ibtl_snapshot_unknown(struct ib_device *ibdev, u32 port);
 struct ibtl_snapshot *ibtl_snapshot_read(struct ib_device *ibdev, u32 port,
-					 const struct ibtl_snapshot *old);
+					 const struct ibtl_snapshot *old,
+					 const atomic_t *pkey_swaps);
 struct ibtl_snapshot *ibtl_snapshot_stale(const struct ibtl_snapshot *old);
 struct ibtl_snapshot *ibtl_snapshot_dead(const struct ibtl_snapshot *old);
 void ibtl_snapshot_retire(struct ibtl_snapshot *snap, const struct ibtl_snapshot *heir);

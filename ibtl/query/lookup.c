@@ -1,10 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/*
- * The calls that answer from the cache in any context.
- *
- * They write no shared memory. They read under rcu_read_lock_sched(), which is
- * inline even on kernels where rcu_read_lock() is a call.
- */
+/* The calls that answer from the cache in any context. They write no shared memory. */
 
 #include <ibtl/ibtl.h>
 
@@ -105,79 +100,63 @@ static ibt_status_t query_sgid(struct ibtl_hca *hca, u32 num, u16 index,
 	return IBT_SUCCESS;
 }
 
-#define LOOK_UP(find_hca, not_found, lookup, ...)			\
-({									\
-	struct ibtl_hca *__hca;						\
-	ibt_status_t __status;						\
-									\
-	rcu_read_lock_sched();						\
-	__hca = (find_hca);						\
-	__status = __hca ? lookup(__hca, __VA_ARGS__) : (not_found);	\
-	rcu_read_unlock_sched();					\
-	__status;							\
-})
-
-#define BY_HANDLE(handle, ...) \
-	LOOK_UP(ibtl_handle_hca_rcu(handle), IBT_HCA_HDL_INVALID, __VA_ARGS__)
-#define BY_GUID(guid, ...) LOOK_UP(ibtl_hca_find_rcu(guid), IBT_HCA_INVALID, __VA_ARGS__)
-
 ibt_status_t ibt_query_hca(ibt_hca_hdl_t hca, ibt_hca_attr_t *attr)
 {
-	return BY_HANDLE(hca, query_hca, attr);
+	return IBTL_BY_HANDLE(hca, query_hca, attr);
 }
 EXPORT_SYMBOL_GPL(ibt_query_hca);
 
 ibt_status_t ibt_query_hca_byguid(ib_guid_t guid, ibt_hca_attr_t *attr)
 {
-	return BY_GUID(guid, query_hca, attr);
+	return IBTL_BY_GUID(guid, query_hca, attr);
 }
 EXPORT_SYMBOL_GPL(ibt_query_hca_byguid);
 
 ibt_status_t ibt_pkey2index(ibt_hca_hdl_t hca, u32 port, ib_pkey_t pkey, u16 *index)
 {
-	return BY_HANDLE(hca, find_either, port, pkey, pkey, index);
+	return IBTL_BY_HANDLE(hca, find_either, port, pkey, pkey, index);
 }
 EXPORT_SYMBOL_GPL(ibt_pkey2index);
 
 ibt_status_t ibt_pkey2index_byguid(ib_guid_t guid, u32 port, ib_pkey_t pkey, u16 *index)
 {
-	return BY_GUID(guid, find_either, port, pkey, pkey, index);
+	return IBTL_BY_GUID(guid, find_either, port, pkey, pkey, index);
 }
 EXPORT_SYMBOL_GPL(ibt_pkey2index_byguid);
 
 ibt_status_t ibt_find_partition(ibt_hca_hdl_t hca, u32 port, ib_pkey_t pkey, u16 *index)
 {
-	return BY_HANDLE(hca, find_either, port, pkey | IBTL_PKEY_FULL_MEMBER,
-			 pkey & ~IBTL_PKEY_FULL_MEMBER, index);
+	return IBTL_BY_HANDLE(hca, find_either, port, pkey | IBTL_PKEY_FULL_MEMBER,
+			      pkey & ~IBTL_PKEY_FULL_MEMBER, index);
 }
 EXPORT_SYMBOL_GPL(ibt_find_partition);
 
 ibt_status_t ibt_index2pkey(ibt_hca_hdl_t hca, u32 port, u16 index, ib_pkey_t *pkey)
 {
-	return BY_HANDLE(hca, read_pkey, port, index, pkey);
+	return IBTL_BY_HANDLE(hca, read_pkey, port, index, pkey);
 }
 EXPORT_SYMBOL_GPL(ibt_index2pkey);
 
 ibt_status_t ibt_index2pkey_byguid(ib_guid_t guid, u32 port, u16 index, ib_pkey_t *pkey)
 {
-	return BY_GUID(guid, read_pkey, port, index, pkey);
+	return IBTL_BY_GUID(guid, read_pkey, port, index, pkey);
 }
 EXPORT_SYMBOL_GPL(ibt_index2pkey_byguid);
 
 ibt_status_t ibt_get_cached_port_state(ibt_hca_hdl_t hca, u32 port, ib_gid_t *sgid, ib_lid_t *lid)
 {
-	return BY_HANDLE(hca, ibtl_cached_port_state, port, sgid, lid);
+	return IBTL_BY_HANDLE(hca, ibtl_cached_port_state, port, sgid, lid);
 }
 EXPORT_SYMBOL_GPL(ibt_get_cached_port_state);
 
 ibt_status_t ibt_query_port_ext(ibt_hca_hdl_t hca, u32 port, struct ibt_port_ext *ext)
 {
-	return BY_HANDLE(hca, query_port_ext, port, ext);
+	return IBTL_BY_HANDLE(hca, query_port_ext, port, ext);
 }
 EXPORT_SYMBOL_GPL(ibt_query_port_ext);
 
 ibt_status_t ibt_query_sgid(ibt_hca_hdl_t hca, u32 port, u16 index, struct ibt_sgid_info *info)
 {
-	return BY_HANDLE(hca, query_sgid, port, index, info);
+	return IBTL_BY_HANDLE(hca, query_sgid, port, index, info);
 }
 EXPORT_SYMBOL_GPL(ibt_query_sgid);

@@ -10,9 +10,14 @@
 
 enum source { FROM_CACHE, FROM_DEVICE };
 
-static ibt_status_t cached_state(struct ibtl_hca *hca, u32 num, struct ibt_gid *sgid, u16 *lid)
+static ibt_status_t fresh_state(struct ibtl_hca *hca, u32 num, struct ibt_gid *sgid, u16 *lid)
 {
+	struct ibtl_port *port = ibtl_hca_port(hca, num);
 	ibt_status_t status;
+
+	/* By now the GUID may be another HCA's. */
+	if (port)
+		ibtl_port_refresh(port);
 
 	rcu_read_lock();
 	status = ibtl_cached_port_state(hca, num, sgid, lid);
@@ -20,26 +25,25 @@ static ibt_status_t cached_state(struct ibtl_hca *hca, u32 num, struct ibt_gid *
 	return status;
 }
 
-static ibt_status_t port_state(struct ibtl_hca *hca, u32 num, struct ibt_gid *sgid, u16 *lid)
-{
-	ibt_status_t status = cached_state(hca, num, sgid, lid);
-
-	if (status != IBT_HCA_PORT_NOT_ACTIVE)
-		return status;
-
-	ibtl_port_refresh(ibtl_hca_port(hca, num));
-	return cached_state(hca, num, sgid, lid);
-}
-
 ibt_status_t ibt_get_port_state(ibt_hca_hdl_t hca, u32 port, ib_gid_t *sgid, ib_lid_t *lid)
 {
-	return IBTL_WITH_HANDLE(hca, port_state, port, sgid, lid);
+	ibt_status_t status = IBTL_BY_HANDLE(hca, ibtl_cached_port_state, port, sgid, lid);
+
+	might_sleep();
+	if (status != IBT_HCA_PORT_NOT_ACTIVE)
+		return status;
+	return IBTL_WITH_HANDLE(hca, fresh_state, port, sgid, lid);
 }
 EXPORT_SYMBOL_GPL(ibt_get_port_state);
 
 ibt_status_t ibt_get_port_state_byguid(ib_guid_t guid, u32 port, ib_gid_t *sgid, ib_lid_t *lid)
 {
-	return IBTL_WITH_GUID(guid, port_state, port, sgid, lid);
+	ibt_status_t status = IBTL_BY_GUID(guid, ibtl_cached_port_state, port, sgid, lid);
+
+	might_sleep();
+	if (status != IBT_HCA_PORT_NOT_ACTIVE)
+		return status;
+	return IBTL_WITH_GUID(guid, fresh_state, port, sgid, lid);
 }
 EXPORT_SYMBOL_GPL(ibt_get_port_state_byguid);
 

@@ -34,6 +34,26 @@ static inline u32 ibtl_select_ports(struct ibtl_hca *hca, u32 num, struct ibtl_p
 }
 
 /*
+ * Runs lookup(hca, ...), which must not sleep, and takes no reference. Gives @not_found for NULL.
+ * rcu_read_lock_sched() is inline even on kernels where rcu_read_lock() is a call.
+ */
+#define IBTL_LOOK_UP(find_hca, not_found, lookup, ...)			\
+({									\
+	struct ibtl_hca *__hca;						\
+	ibt_status_t __status;						\
+									\
+	rcu_read_lock_sched();						\
+	__hca = (find_hca);						\
+	__status = __hca ? lookup(__hca, __VA_ARGS__) : (not_found);	\
+	rcu_read_unlock_sched();					\
+	__status;							\
+})
+
+#define IBTL_BY_HANDLE(handle, ...) \
+	IBTL_LOOK_UP(ibtl_handle_hca_rcu(handle), IBT_HCA_HDL_INVALID, __VA_ARGS__)
+#define IBTL_BY_GUID(guid, ...) IBTL_LOOK_UP(ibtl_hca_find_rcu(guid), IBT_HCA_INVALID, __VA_ARGS__)
+
+/*
  * Runs call(hca, ...) on an HCA that comes with a reference, and drops that.
  * Gives @not_found for NULL.
  */

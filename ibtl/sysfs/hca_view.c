@@ -13,6 +13,7 @@
 struct ibtl_view {
 	struct device dev;
 	struct ibtl_hca *hca;		/* good in a read, since removing a file waits for those */
+	struct ibtl_bookmark clients_read;
 	struct kobject *ports_dir;
 	struct kobject *ports[];
 };
@@ -65,17 +66,23 @@ HCA_ATTR(phci, "%d", atomic_read(&hca->phci));
 static ssize_t clients_read(struct file *file, struct kobject *kobj, IBTL_BIN_ATTR_ARG *attr,
 			    char *buf, loff_t pos, size_t count)
 {
-	struct ibtl_window window = { .buf = buf, .size = count, .skip = pos };
+	struct ibtl_view *view = container_of(kobj, struct ibtl_view, dev.kobj);
+	struct ibtl_window window = { .buf = buf, .size = count, .start = pos };
+	struct ibtl_users *users = view->hca->users;
 	struct ibtl_handle *handle;
-	unsigned long id;
+	unsigned long id, first;
 
 	mutex_lock(&ibtl_clients_lock);
-	xa_for_each(&hca_of(kobj_to_dev(kobj))->users->handles, id, handle) {
+	first = ibtl_window_open(&window, &view->clients_read, users->version);
+	xa_for_each_start(&users->handles, id, handle, first) {
+		if (ibtl_window_full(&window))
+			break;
+		ibtl_window_item(&window, id);
 		ibtl_window_puts(&window, handle->client->name);
 		ibtl_window_puts(&window, "\n");
 	}
 	mutex_unlock(&ibtl_clients_lock);
-	return window.used;
+	return ibtl_window_close(&window, &view->clients_read);
 }
 static BIN_ATTR_RO(clients, 0);
 

@@ -8,6 +8,8 @@
 struct port_view {
 	struct kobject kobj;
 	struct ibtl_port *port;		/* good in a read, since removing a file waits for those */
+	struct ibtl_bookmark pkeys_read;
+	struct ibtl_bookmark sgids_read;
 };
 
 static const char *const state_names[] = {
@@ -53,9 +55,9 @@ const char *ibtl_state_name(const struct ibtl_snapshot *snap)
 	return state_names[snap->info.p_linkstate];
 }
 
-static struct ibtl_port *port_of(struct kobject *kobj)
+static struct port_view *view_of(struct kobject *kobj)
 {
-	return container_of(kobj, struct port_view, kobj)->port;
+	return container_of(kobj, struct port_view, kobj);
 }
 
 /* @value is an expression of "port" and "snap". */
@@ -63,7 +65,7 @@ static struct ibtl_port *port_of(struct kobject *kobj)
 static ssize_t name##_show(struct kobject *kobj, struct kobj_attribute *attr, char *buf)\
 {											\
 	const struct ibtl_snapshot *snap __maybe_unused;				\
-	const struct ibtl_port *port = port_of(kobj);					\
+	const struct ibtl_port *port = view_of(kobj)->port;				\
 	ssize_t len;									\
 											\
 	rcu_read_lock();								\
@@ -93,21 +95,24 @@ PORT_ATTR(timer_catches, "%lu", READ_ONCE(port->timer_catches));
 static ssize_t pkeys_read(struct file *file, struct kobject *kobj, IBTL_BIN_ATTR_ARG *attr,
 			  char *buf, loff_t pos, size_t count)
 {
-	struct ibtl_window window = { .buf = buf, .size = count, .skip = pos };
-	const struct ibtl_pkey_table *table;
+	struct ibtl_window window = { .buf = buf, .size = count, .start = pos };
+	struct port_view *view = view_of(kobj);
 	char line[sizeof("65535 0xffff\n")];
+	const struct ibtl_snapshot *snap;
 	u16 i;
 
 	rcu_read_lock();
-	table = ibtl_port_snapshot(port_of(kobj))->pkeys;
-	for (i = 0; i < table->nslots && !ibtl_window_full(&window); i++) {
-		if (ibtl_pkey_is_empty(table->slots[i]))
+	snap = ibtl_port_snapshot(view->port);
+	i = ibtl_window_open(&window, &view->pkeys_read, snap->generation);
+	for (; i < snap->pkeys->nslots && !ibtl_window_full(&window); i++) {
+		if (ibtl_pkey_is_empty(snap->pkeys->slots[i]))
 			continue;
-		snprintf(line, sizeof(line), "%u 0x%04x\n", i, table->slots[i]);
+		snprintf(line, sizeof(line), "%u 0x%04x\n", i, snap->pkeys->slots[i]);
+		ibtl_window_item(&window, i);
 		ibtl_window_puts(&window, line);
 	}
 	rcu_read_unlock();
-	return window.used;
+	return ibtl_window_close(&window, &view->pkeys_read);
 }
 static BIN_ATTR_RO(pkeys, 0);
 
@@ -138,19 +143,20 @@ static void put_gid(struct ibtl_window *window, const struct ibtl_gid_entry *ent
 static ssize_t sgids_read(struct file *file, struct kobject *kobj, IBTL_BIN_ATTR_ARG *attr,
 			  char *buf, loff_t pos, size_t count)
 {
-	struct ibtl_window window = { .buf = buf, .size = count, .skip = pos };
-	const struct ibtl_gid_entry *entry;
-	const struct ibtl_gid_table *table;
+	struct ibtl_window window = { .buf = buf, .size = count, .start = pos };
+	struct port_view *view = view_of(kobj);
+	const struct ibtl_snapshot *snap;
+	u16 i;
 
 	rcu_read_lock();
-	table = ibtl_port_snapshot(port_of(kobj))->gids;
-	ibtl_for_each_gid(entry, table) {
-		if (ibtl_window_full(&window))
-			break;
-		put_gid(&window, entry);
+	snap = ibtl_port_snapshot(view->port);
+	i = ibtl_window_open(&window, &view->sgids_read, snap->generation);
+	for (; i < snap->gids->count && !ibtl_window_full(&window); i++) {
+		ibtl_window_item(&window, i);
+		put_gid(&window, &snap->gids->entries[i]);
 	}
 	rcu_read_unlock();
-	return window.used;
+	return ibtl_window_close(&window, &view->sgids_read);
 }
 static BIN_ATTR_RO(sgids, 0);
 
@@ -187,7 +193,7 @@ __ATTRIBUTE_GROUPS(port);
 
 static void release_port_view(struct kobject *kobj)
 {
-	kfree(container_of(kobj, struct port_view, kobj));
+	kfree(view_of(kobj));
 }
 
 static const struct kobj_type port_view_type = {
