@@ -13,7 +13,7 @@ TOOL_DIR := $(DESTDIR)$(PREFIX)/share/ibtl
 MAN_PAGE := $(DESTDIR)$(PREFIX)/share/man/man8/ibtlstat.8
 COMPLETION := $(DESTDIR)$(PREFIX)/share/bash-completion/completions/ibtlstat
 
-.PHONY: modules clean install install-tools uninstall demo test
+.PHONY: modules clean install install-tools uninstall demo test bench torture
 
 modules clean:
 	$(need_headers)
@@ -36,5 +36,5 @@ uninstall:
 	@scripts/dkms/uninstall
 	rm -rf $(TOOL) $(TOOL_DIR) $(MAN_PAGE) $(COMPLETION)
 
-demo test:
+demo test bench torture:
 	scripts/$@ $(ARGS)

@@ -4,6 +4,7 @@
 
 #include <linux/delay.h>
 #include <linux/module.h>
+#include <linux/string_helpers.h>
 #include <ibtl/ibtl.h>
 
 static bool fail_init;
@@ -17,6 +18,10 @@ MODULE_PARM_DESC(by_pointer, "Attach in a way that does not name the module");
 static bool hold;
 module_param(hold, bool, 0644);
 MODULE_PARM_DESC(hold, "The handler does not return while this is set");
+
+static char name[SZ_1K] = "forgetful";
+module_param_string(name, name, sizeof(name), 0444);
+MODULE_PARM_DESC(name, "The client's name, in which \\xNN stands for a byte");
 
 static bool exited;
 
@@ -41,13 +46,14 @@ static void linger(void *priv, ibt_hca_hdl_t hca, ibt_async_code_t code, ibt_asy
 
 static int __init forgetful_init(void)
 {
-	ibt_clnt_modinfo_t modinfo = { IBTI_V_CURR, IBT_GENERIC, linger, NULL, "forgetful" };
+	ibt_clnt_modinfo_t modinfo = { IBTI_V_CURR, IBT_GENERIC, linger, NULL, name };
 	static ibt_clnt_hdl_t client;
 	ibt_status_t status;
 	ibt_hca_hdl_t hca;
 	ib_guid_t *guids;
 	uint_t i, count;
 
+	string_unescape_inplace(name, UNESCAPE_HEX);
 	status = by_pointer ? (ibt_attach)(&modinfo, NULL, &client, &client) :
 			      ibt_attach(&modinfo, NULL, &client, &client);
 	if (status != IBT_SUCCESS)

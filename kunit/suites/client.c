@@ -45,6 +45,11 @@ static void attach_checks_name_then_version(struct kunit *test)
 	EXPECT_STATUS(test, try_attach(test, modinfo_of(4, IBT_GENERIC, name), NULL),
 		      IBT_INVALID_PARAM);
 
+	/* 64 KiB with no end. */
+	memset(name, 'n', SZ_64K);
+	EXPECT_STATUS(test, try_attach(test, modinfo_of(4, IBT_GENERIC, name), NULL),
+		      IBT_INVALID_PARAM);
+
 	/* The function behind the macro. */
 	ASSERT_OK(test, (ibt_attach)(&good, NULL, NULL, &clnt));
 	EXPECT_OK(test, ibt_detach(clnt));

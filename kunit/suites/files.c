@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Reading and writing sysfs from a test, as a program would. */
+/* Reading and writing sysfs, and reading the log, from a test. */
 
 #include <linux/fs.h>
 
@@ -39,6 +39,24 @@ int write_file(const char *path, const char *text)
 	len = kernel_write(file, text, strlen(text), &pos);
 	filp_close(file, NULL);
 	return len < 0 ? len : 0;
+}
+
+/* Those with @text since the last call. The first call of a test only finds the log's end. */
+int count_log_lines(struct kunit *test, const char *text)
+{
+	struct fixture *f = test->priv;
+	bool first = !f->log.next_seq;
+	char line[256];
+	int count = 0;
+	size_t len;
+
+	if (first) {
+		kmsg_dump_rewind(&f->log);
+		f->log.cur_seq = f->log.next_seq;
+	}
+	while (kmsg_dump_get_line(&f->log, false, line, sizeof(line), &len))
+		count += !!strnstr(line, text, min(len, sizeof(line)));
+	return count;
 }
 
 void set_poll_ms(struct kunit *test, const char *value)

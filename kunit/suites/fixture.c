@@ -305,6 +305,8 @@ void fixture_exit(struct kunit *test)
 	/* Those that the test detached are refused, without being touched. */
 	list_for_each_entry(listener, &f->listeners, node)
 		ibt_detach(listener->clnt);
+	if (!IS_ERR_OR_NULL(f->device))
+		root_device_unregister(f->device);
 	write_file(POLL_MS_FILE, f->poll_ms);
 }
 

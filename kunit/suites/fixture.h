@@ -8,6 +8,7 @@
 
 #include <kunit/test.h>
 #include <linux/iopoll.h>
+#include <linux/kmsg_dump.h>
 #include <linux/prandom.h>
 #include <rdma/ib_mad.h>
 #include <ibtl/ibtl.h>
@@ -63,8 +64,10 @@ struct fixture {
 
 	struct swhca *hcas[80];
 	int nhcas;
+	struct device *device;	/* a root device, or NULL */
 	struct list_head listeners;
 	struct list_head jobs;
+	struct kmsg_dump_iter log;
 	char poll_ms[16];	/* to restore; tests start with the timer off */
 };
 
@@ -72,9 +75,10 @@ int fixture_init(struct kunit *test);
 int fixture_init_open(struct kunit *test);
 void fixture_exit(struct kunit *test);
 
-#define IBTL_SUITE(suite, init_fn)				\
+#define IBTL_SUITE(suite, init_fn) NAMED_SUITE("ibtl_", suite, init_fn)
+#define NAMED_SUITE(prefix, suite, init_fn)			\
 static struct kunit_suite suite##_suite = {			\
-	.name = "ibtl_" #suite,					\
+	.name = prefix #suite,					\
 	.init = init_fn,					\
 	.exit = fixture_exit,					\
 	.test_cases = suite##_cases,				\
@@ -150,6 +154,7 @@ static inline ib_gid_t gid_of(u64 prefix, u64 guid)
 /* files.c */
 ssize_t read_file(const char *path, char *buf, size_t size);
 int write_file(const char *path, const char *text);
+int count_log_lines(struct kunit *test, const char *text);
 void set_poll_ms(struct kunit *test, const char *value);
 const char *hca_dir(struct kunit *test, u64 guid);
 const char *hca_file(struct kunit *test, u64 guid, const char *name);

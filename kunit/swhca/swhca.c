@@ -35,7 +35,11 @@ static int query_port(struct ib_device *ibdev, u32 num, struct ib_port_attr *att
 	mutex_unlock(&hca->lock);
 
 	atomic_inc(&port->queries);
-	wait_event(hca->resumed, !READ_ONCE(hca->stalled));
+	if (READ_ONCE(hca->stalled)) {
+		atomic_inc(&port->stalled_queries);
+		wait_event(hca->resumed, !READ_ONCE(hca->stalled));
+		atomic_dec(&port->stalled_queries);
+	}
 	return err;
 }
 
@@ -121,8 +125,14 @@ static int enable_driver(struct ib_device *ibdev)
 	return 0;
 }
 
+/* ib_core moves only a device with this to another namespace. There are no user contexts. */
+static void disassociate_ucontext(struct ib_ucontext *context)
+{
+}
+
 static const struct ib_device_ops swhca_ops = {
 	.owner = THIS_MODULE,
+	.disassociate_ucontext = disassociate_ucontext,
 	.enable_driver = enable_driver,
 	.get_link_layer = get_link_layer,
 	.get_port_immutable = get_port_immutable,

@@ -38,6 +38,7 @@ struct swhca_port {
 	int gid_error;
 	int modify_error;
 	atomic_t queries;		/* that have begun */
+	atomic_t stalled_queries;
 };
 
 struct swhca {

@@ -12,8 +12,9 @@ has_kvm() {
 
 # boot_guest NAME SECONDS COMMAND...: run the command there, on our standard input and output.
 # The guest has the checkout at /src, its build at /build, and OUT at /out. 0 seconds is no limit.
+# MACHINE replaces QEMU's options for the processor, and KERNEL_OPTIONS adds to the kernel's.
 boot_guest() {
-	local seconds=$2 machine=(-accel tcg -cpu qemu64) share shares=() options
+	local seconds=$2 machine=(-accel tcg -cpu qemu64 -smp 2) share shares=() options
 
 	OUT=$CACHE/results/$KERNEL-$1
 	rm -rf "$OUT"
@@ -22,7 +23,8 @@ boot_guest() {
 	quietly initramfs in_root "$ROOT" scripts/guest/make-initramfs "$RELEASE" \
 		"/cache/results/${OUT##*/}/initramfs"
 
-	! has_kvm || machine=(-accel kvm -cpu host)
+	! has_kvm || machine=(-accel kvm -cpu host -smp 2)
+	[[ -z ${MACHINE:-} ]] || read -ra machine <<<"$MACHINE"
 	for share in "root:$ROOT" "src:$TOP" "build:$CACHE/build/$KERNEL"; do
 		share=${share//,/,,}
 		shares+=(-virtfs "local,mount_tag=${share%%:*},path=${share#*:},readonly=on,security_model=none,multidevs=remap")
@@ -30,7 +32,7 @@ boot_guest() {
 	options="console=ttyS0 loglevel=7 log_buf_len=4M panic=-1 panic_on_warn=1 oops=panic"
 	options+=" mitigations=off no_timer_check acpi=noirq printk.devkmsg=on ${KERNEL_OPTIONS:-}"
 
-	timeout --foreground --kill-after=10 "$seconds" qemu-system-x86_64 "${machine[@]}" -smp 2 -m 1G \
+	timeout --foreground --kill-after=10 "$seconds" qemu-system-x86_64 "${machine[@]}" -m 1G \
 		-nodefaults -nic none -display none -no-reboot \
 		-kernel "$IMAGE" -initrd "$OUT/initramfs" -append "$options" "${shares[@]}" \
 		-virtfs "local,mount_tag=out,path=${OUT//,/,,},security_model=none" \

@@ -40,6 +40,10 @@ make_root() {
 		packages+=(bc bison flake8 flex libc6-dev libelf-dev libssl-dev linux-source-6.12 lz4
 			groff-base mypy perl shellcheck sparse xz-utils)
 		;;
+	cross)
+		packages=(bc bison flex gcc gcc-{aarch64,powerpc}-linux-gnu libc6-dev libelf-dev make perl
+			sparse)
+		;;
 	esac
 	key=$({ echo "$suite ${packages[*]}" && cat "$TOP/scripts/lib/dpkg.cfg"; } | digest)
 	[[ $(cat "$root.key" 2>/dev/null) != "$key" ]] || return 0

@@ -50,7 +50,7 @@ run_kunit() {
 
 # boot_bats NAME COMMAND...
 boot_bats() {
-	boot_guest "$1" 1200 "${@:2}" </dev/null > >(tally_tap)
+	boot_guest "$1" "${BATS_SECONDS:-1200}" "${@:2}" </dev/null > >(tally_tap)
 	wait $!
 	judge_guest
 }
@@ -71,10 +71,10 @@ run_root_bats() {
 	in_root "$ROOT" env RELEASE="$RELEASE" "${BATS[@]}" "${@:2}" </dev/null | tally_tap
 }
 
-# From the last whole run of the KUnit suites and of the debug kernel's bats tests.
+# From the last whole runs on the debug kernel.
 run_coverage() {
 	in_root "$DEBUG_ROOT" scripts/coverage --at-least 95 /cache/build/debug \
-		/cache/results/debug-{kunit,debug}/gcov
+		/cache/results/debug-{kunit,debug,torture,drivers}/gcov
 	tally 1 0
 }
 
@@ -150,5 +150,42 @@ run_demo() {
 	for event in "port 1: active" "is down" "is up" "is leaving"; do
 		grep -q "^ibt_watch: .* $event" "$log"
 	done
+	tally 1 0
+}
+
+# run_torture_suites SEED SECONDS
+run_torture_suites() {
+	prepare debug
+	KERNEL_OPTIONS="kunit.filter_glob=torture_*" boot_guest torture $((2 * $2 + 600)) \
+		scripts/guest/covered scripts/guest/torture "$@" </dev/null
+	tally_kunit || true
+	judge_guest
+}
+
+# run_torture_bats SEED ROUNDS
+run_torture_bats() {
+	prepare debug
+	BATS_SECONDS=$((30 * $2 + 900)) boot_bats drivers scripts/guest/covered \
+		env "TORTURE_SEED=$1" "TORTURE_ROUNDS=$2" "${BATS[@]}" scripts/tests/torture
+}
+
+# run_torture SEED SECONDS
+run_torture() {
+	step "torture with software HCAs, seed $1" run_torture_suites "$1" $((($2 + 1) / 2))
+	step "torture with rxe and siw, seed $1" run_torture_bats "$1" $((($2 + 8) / 9))
+}
+
+# The figures are for people to judge. This only shows that every call answered rightly.
+run_bench() {
+	run_benchmarks >"$CACHE/results/bench.txt"
+	grep -v '^\[' "$CACHE/results/bench.txt"
+	tally 1 0
+}
+
+# run_cross ARCH COMPILER-PREFIX OPTION...: build and check ibtl for a small kernel of that kind.
+run_cross() {
+	unpack_linux
+	make_root cross
+	quietly "cross-$1" in_root "$CACHE/roots/cross" scripts/tests/cross-build "$@"
 	tally 1 0
 }

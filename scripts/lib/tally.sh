@@ -47,19 +47,28 @@ tally_tap() {
 
 # Show the KUnit results of the last guest and count them. Fails if there were none.
 tally_kunit() {
-	local report=$OUT/kunit.txt status=0 passed ran skipped
+	local report=$OUT/kunit.txt status=0 part passed ran skipped
 
-	# The kernel's own, empty report comes first, and kunit.py would stop there.
+	# Each load of the module makes a report, and kunit.py reads one. The first is the kernel's own.
 	sed -n '/Run .init as init process/,$p' "$OUT/console.log" |
-		in_root "$ROOT" python3 -B /cache/linux/source/tools/testing/kunit/kunit.py parse \
-			>"$report" || status=$?
+		csplit --quiet --prefix="$OUT/ktap." --digits=4 - '/^\[[ .0-9]*\] KTAP version/' '{*}'
+	(($(find "$OUT" -name 'ktap.*' | wc -l) == 1)) || rm "$OUT/ktap.0000"
+	for part in "$OUT"/ktap.*; do
+		in_root "$ROOT" python3 -B /cache/linux/source/tools/testing/kunit/kunit.py parse <"$part" ||
+			status=$?
+	done >"$report"
 	sed -E 's/^\[[0-9:]+\] //' "$report" | grep -vE '^(\[PASSED\]|=+ .* =+$|=+$|Elapsed)' || true
 
-	ran=$(sed -n 's/.*Ran \([0-9]*\) tests.*/\1/p' "$report")
-	passed=$(sed -n 's/.*Ran .* passed: \([0-9]*\).*/\1/p' "$report")
-	skipped=$(sed -n 's/.*Ran .* skipped: \([0-9]*\).*/\1/p' "$report")
-	tally "${passed:-0}" $((${ran:-0} - ${passed:-0} - ${skipped:-0}))
-	((status == 0 && ${passed:-0} > 0))
+	ran=$(sum_of 'Ran' "$report")
+	passed=$(sum_of 'Ran .* passed:' "$report")
+	skipped=$(sum_of 'Ran .* skipped:' "$report")
+	tally "$passed" $((ran - passed - skipped))
+	((status == 0 && passed > 0))
+}
+
+# sum_of REGEX FILE: of the numbers that follow it.
+sum_of() {
+	sed -n "s/.*$1 \([0-9]*\).*/\1/p" "$2" | awk '{ sum += $1 } END { print sum + 0 }'
 }
 
 finish_tally() {

@@ -8,3 +8,4 @@
 . "${BASH_SOURCE%/*}/build.sh"
 . "${BASH_SOURCE%/*}/guest.sh"
 . "${BASH_SOURCE%/*}/demo.sh"
+. "${BASH_SOURCE%/*}/bench.sh"

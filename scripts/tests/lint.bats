@@ -5,12 +5,12 @@
 linux=/cache/linux/source
 
 c_files() {
-	find ibtl include kunit samples -name '*.[ch]' ! -name '*.mod.c' | sort
+	find bench ibtl include kunit samples -name '*.[ch]' ! -name '*.mod.c' | sort
 }
 
 # scripts_of REGEX: the files whose first line matches.
 scripts_of() {
-	find .ci scripts -type f -exec awk "FNR == 1 && /$1/ { print FILENAME } { nextfile }" {} +
+	find .ci bench scripts -type f -exec awk "FNR == 1 && /$1/ { print FILENAME } { nextfile }" {} +
 }
 
 # checkpatch [OPTION...], with the files on standard input
@@ -61,8 +61,8 @@ checkpatch() {
 
 @test "each source file names its licence" {
 	run grep -rL --exclude='*.md' --exclude='*.txt' --exclude-from=.gitignore \
-		'SPDX-License-Identifier: GPL-2.0-only' Kbuild Makefile dkms.conf .ci ibtl include kunit \
-		samples scripts
+		'SPDX-License-Identifier: GPL-2.0-only' Kbuild Makefile dkms.conf .ci bench ibtl include \
+		kunit samples scripts
 	echo "$output"
 	[[ -z $output ]]
 }

@@ -73,3 +73,24 @@ load ../guest
 	eventually grep "rxe0: hca removed" /tmp/watch
 	kill -0 $watcher
 }
+
+@test "odd names stay one line of text in sysfs, uevents, the log and JSON" {
+	odd=$'a"b\'\n\e[2J\\%n' shown='a"b'\''\x0a\x1b[2J\x5c%n'
+	start /tmp/uevents udevadm monitor --kernel --property --subsystem-match=ibtl
+	eventually grep "^KERNEL - " /tmp/uevents
+	ip link add $'e"\e' group 7 up type veth
+	rdma link add rxe0 type rxe netdev $'e"\e'
+	rdma dev set rxe0 name "${odd%\%n}"
+	load_helper forgetful 'name=a\x22b\x27\x0a\x1b[2J\x5c%n'
+
+	holds /sys/class/ibtl/hca0/ibdev "${shown%\%n}"
+	holds /sys/class/ibtl/hca0/clients "$shown"
+	eventually grep -xF "IBTL_IBDEV=${shown%\%n}" /tmp/uevents
+	same "$(ibtlstat clients --json | jq -r '.[] | .ibdev, .client')" "${shown%\%n}"$'\n'"$shown"
+	eventually grep -F ' e"\x1b ' /sys/class/ibtl/hca0/ports/1/sgids
+	same "$(ibtlstat gids --json | jq -r '.[0].interface')" 'e"\x1b'
+
+	rmmod ibtl_forgetful
+	dmesg --raw | grep -F "went without detaching client 'a\"b'" | grep -F "[2J" | grep -F "%n';"
+	rdma link delete "${odd%\%n}"
+}

@@ -36,6 +36,20 @@ heard() {
 	grep -o '^IBTL_[A-Z]*' "$BATS_TEST_TMPDIR/uevents" | released uevent
 }
 
+@test "udevadm monitor sees a request to register again, and a catastrophic error" {
+	start "$BATS_TEST_TMPDIR/uevents" udevadm monitor --kernel --property --subsystem-match=ibtl
+	eventually grep "^KERNEL - " "$BATS_TEST_TMPDIR/uevents"
+	insmod /build/kunit/ibtl_swhca.ko
+	load_helper devices
+
+	client_reregister=17 device_fatal=8
+	echo $client_reregister >/sys/module/ibtl_devices/parameters/event
+	eventually heard IBTL_PORT=1 IBTL_EVENTS=reregister
+	echo $device_fatal >/sys/module/ibtl_devices/parameters/event
+	eventually heard IBTL_EVENTS=catastrophic
+	eventually heard IBTL_PORT=2 IBTL_EVENTS=down "IBTL_CHANGES=state stale"
+}
+
 @test "the example rule runs when a port comes up" {
 	install -D -t /run/udev/rules.d /src/samples/90-ibtl-example.rules
 	# The system's own rules would rename the interfaces.

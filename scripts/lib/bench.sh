@@ -1,0 +1,21 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash
+
+run_benchmarks() {
+	local figures=(/cache/results/6.12-bench-{count,wall}/figures)
+
+	install_ibtl 6.12
+	kbuild kunit modules
+	kbuild bench modules
+
+	say "Counting instructions, on one emulated CPU"
+	MACHINE="-accel tcg -cpu qemu64 -smp 1 -icount shift=0,sleep=off" \
+		boot_guest bench-count 1800 scripts/guest/bench count </dev/null >&2
+	judge_guest >&2
+	say "Measuring wall time, on two CPUs"
+	boot_guest bench-wall 900 scripts/guest/bench wall </dev/null >&2
+	judge_guest >&2
+
+	in_root "$ROOT" bench/report "${figures[@]}"
+	in_root "$ROOT" bench/report --json "${figures[@]}" | tee "$CACHE/results/bench.json"
+}
