@@ -95,6 +95,10 @@ void bench_by_guid(struct bench *bench);
 void bench_listing(struct bench *bench);
 void bench_idle(struct bench *bench);
 
+/* Between the two newest HCAs, which must reach each other. */
+void bench_posting(struct bench *bench);
+void bench_traffic(struct bench *bench);
+
 /* On a software HCA of their own, since they must change it. */
 void bench_changed_refresh(struct bench *bench);
 void bench_events(struct bench *bench);

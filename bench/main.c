@@ -32,6 +32,8 @@ static struct benchmark {
 	{ "by_guid", bench_by_guid },
 	{ "listing", bench_listing, true },
 	{ "idle", bench_idle },
+	{ "posting", bench_posting },
+	{ "traffic", bench_traffic },
 	{ "changed_refresh", bench_changed_refresh },
 	{ "events", bench_events },
 };

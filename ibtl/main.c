@@ -15,12 +15,17 @@
  *   ibtl_clients_lock
  *     registry_lock
  *
+ *   handle->gate
+ *     resource->lock, or a registrar's lock
+ *       either group above
+ *
  * Nothing in the second group waits for anything in the first, and a client's
- * handler runs with none of them held.
+ * handler runs with no lock held.
  */
 
 #include <linux/module.h>
 
+#include "client/resource.h"
 #include "client/users.h"
 #include "hca/registry.h"
 #include "nexus/nexus.h"
@@ -125,6 +130,7 @@ static const struct {
 	{ ibtl_ports_init, ibtl_ports_exit },
 	{ ibtl_watch_init, ibtl_watch_exit },
 	{ ibtl_events_init, ibtl_events_exit },
+	{ ibtl_resource_events_init, ibtl_resource_events_exit },
 	{ ibtl_nexus_init, ibtl_nexus_exit },
 	{ ibtl_reprobe_init, ibtl_reprobe_exit },
 	{ ibtl_clients_init, ibtl_clients_exit },

@@ -2,7 +2,7 @@
 # Completion for ibtlstat.
 
 _ibtlstat() {
-	local commands="ports hcas gids pkeys clients find-gid find-pkey wait watch"
+	local commands="ports hcas gids pkeys clients resources find-gid find-pkey wait watch"
 	local current=${COMP_WORDS[COMP_CWORD]} options="--help --json --sysfs"
 	local sysfs=/sys/class/ibtl command='' operands=0 i word choices
 

@@ -37,6 +37,7 @@ void ibtl_call_end(struct ibtl_call *call)
 void ibtl_call_handler(struct ibtl_client *client, struct ibtl_handle *handle, u32 code,
 		       const struct ibt_async_event *event)
 {
+	u64 guid = handle ? handle->guid : event->ev_hca_guid;
 	struct ibt_async_event copy = *event;
 	struct ibtl_call call;
 
@@ -46,10 +47,9 @@ void ibtl_call_handler(struct ibtl_client *client, struct ibtl_handle *handle, u
 
 	if (handle)
 		kref_get(&handle->ref);
-	ibtl_call_begin(&call, client, event->ev_hca_guid, client->handler);
+	ibtl_call_begin(&call, client, guid, client->handler);
 	client->handler(client->priv, handle, code, &copy);
-	trace_ibtl_deliver(client->name, event->ev_hca_guid, event->ev_port, code,
-			   ktime_get_ns() - call.began);
+	trace_ibtl_deliver(client->name, guid, event->ev_port, code, ktime_get_ns() - call.began);
 
 	ibtl_call_end(&call);
 	if (handle)
@@ -59,7 +59,9 @@ void ibtl_call_handler(struct ibtl_client *client, struct ibtl_handle *handle, u
 /* Logs the clients that the HCA's removal is waiting for. */
 void ibtl_name_blockers(const struct ibtl_hca *hca, unsigned int seconds)
 {
+	struct ibtl_handle *handle;
 	struct ibtl_call *call;
+	unsigned long id;
 
 	mutex_lock(&ibtl_clients_lock);
 	list_for_each_entry(call, &running_calls, node)
@@ -69,6 +71,12 @@ void ibtl_name_blockers(const struct ibtl_hca *hca, unsigned int seconds)
 				hca->owner.id, seconds, call->function,
 				div_u64(ktime_get_ns() - call->began, NSEC_PER_SEC),
 				call->client->name);
+
+	/* Calls of CQ handlers are not listed, since that would take this lock for each. */
+	xa_for_each(&hca->users->handles, id, handle)
+		if (handle->client->detacher && !handle->client->running_calls)
+			pr_warn("hca%u: removal has waited %u s for client '%s' to detach\n",
+				hca->owner.id, seconds, handle->client->name);
 	mutex_unlock(&ibtl_clients_lock);
 }
 

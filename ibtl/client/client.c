@@ -5,7 +5,7 @@
 #include <linux/slab.h>
 #include <linux/wait.h>
 
-#include "client/client.h"
+#include "client/resource.h"
 #include "hca/registry.h"
 
 DEFINE_MUTEX(ibtl_clients_lock);	/* see client.h */
@@ -73,6 +73,7 @@ static struct ibtl_client *alloc_client(const struct ibt_clnt_modinfo *modinfo)
 	client->role = role_of(modinfo->mi_clnt_class);
 	client->handler = modinfo->mi_async_handler;
 	INIT_LIST_HEAD(&client->handles);
+	INIT_LIST_HEAD(&client->resources);
 	return client;
 }
 
@@ -139,15 +140,17 @@ EXPORT_SYMBOL_GPL(ibt_attach);
 /* Drops ibtl_clients_lock while it waits and while it frees. */
 static void remove_client(struct ibtl_client *client)
 {
-	struct ibtl_handle *handle, *tmp;
 	struct device *dev = client->dev;
 
 	/* From here a handler that is still running cannot open anything. */
 	hash_del(&client->hash_node);
 	ibtl_wait_for_handler(client);
+	ibtl_silence_resources(client);
 
-	list_for_each_entry_safe(handle, tmp, &client->handles, client_node)
-		ibtl_handle_close(handle);
+	while (!list_empty(&client->handles))
+		ibtl_handle_abandon(list_first_entry(&client->handles, struct ibtl_handle,
+						     client_node), ibtl_handle_close);
+	ibtl_free_resources(client);
 	if (ibtl_manager(client->role) == client)
 		managers[client->role] = NULL;
 

@@ -3,6 +3,7 @@
 #define IBTL_CLIENT_CLIENT_H
 
 #include <linux/kref.h>
+#include <linux/rwsem.h>
 #include <linux/xarray.h>
 #include <ibtl/client.h>
 
@@ -21,6 +22,17 @@ enum ibtl_role {
 	IBTL_ROLE_ORDINARY,
 };
 
+/* Of resources. Each may need only those before it. */
+enum ibtl_kind {
+	IBTL_PD,
+	IBTL_CQ,
+	IBTL_MR,
+	IBTL_SRQ,
+	IBTL_UD_DEST,
+	IBTL_CHANNEL,
+	IBTL_NKINDS,
+};
+
 struct ibtl_client {
 	/* These never change. */
 	u32 id;
@@ -35,6 +47,7 @@ struct ibtl_client {
 	/* ibtl_clients_lock */
 	struct hlist_node hash_node;	/* until it begins to detach */
 	struct list_head handles;	/* those of removed HCAs too */
+	struct list_head resources;	/* likewise, and after their handle is closed */
 	struct task_struct *detacher;	/* once set, it gets no new events */
 	unsigned int running_calls;
 	s64 services;
@@ -51,7 +64,7 @@ struct ibtl_handle {
 	struct ib_device *ibdev;	/* NULL also after the client's detach event */
 	u64 guid;			/* never changes */
 	void *priv;			/* the client's */
-	struct kref ref;		/* one while open, and one for a call of the handler */
+	struct kref ref;		/* while open, for each resource, and for a call */
 
 	/* ibtl_clients_lock, while open */
 	struct ibtl_client *client;
@@ -59,7 +72,17 @@ struct ibtl_handle {
 	struct hlist_node hash_node;
 	u64 serial;			/* a later open has a higher one */
 
+	/*
+	 * Each sleeping call on a resource holds the gate for reading, which keeps
+	 * the HCA. It is taken before ibtl_clients_lock, and never across a handler.
+	 */
+	struct rw_semaphore gate;
+	bool ended;			/* ibtl_clients_lock; no driver's object is left or comes */
+	struct list_head resources;	/* ibtl_clients_lock and the gate to change */
+	unsigned int counts[IBTL_NKINDS];	/* ibtl_clients_lock */
+
 	struct rcu_head rcu;
+	char client_name[];		/* for ib_core, whose objects may outlast the client */
 };
 
 /* Code outside ibtl that runs on a client's account. The client cannot go before it ends. */
@@ -88,6 +111,7 @@ struct ibtl_client *ibtl_manager(enum ibtl_role role);
 
 /* handle.c */
 struct ibtl_hca *ibtl_handle_get_hca(const struct ibtl_handle *handle);
+void ibtl_handle_abandon(struct ibtl_handle *handle, void (*last)(struct ibtl_handle *handle));
 void ibtl_handle_cut_off(struct ibtl_handle *handle);
 void ibtl_handle_close(struct ibtl_handle *handle);
 void ibtl_handle_put(struct ibtl_handle *handle);

@@ -4,6 +4,7 @@
 #include <linux/hashtable.h>
 #include <linux/slab.h>
 
+#include "client/resource.h"
 #include "client/users.h"
 #include "hca/registry.h"
 #include "trace.h"
@@ -52,6 +53,7 @@ void ibtl_handle_cut_off(struct ibtl_handle *handle)
 
 	hca = rcu_replace_pointer(handle->hca, NULL, lockdep_is_held(&ibtl_clients_lock));
 	WRITE_ONCE(handle->ibdev, NULL);
+	handle->ended = true;
 	if (hca) {
 		xa_erase(&hca->users->handles, handle->client->id);
 		hca->users->version++;
@@ -67,10 +69,24 @@ void ibtl_handle_close(struct ibtl_handle *handle)
 	ibtl_handle_put(handle);
 }
 
+/*
+ * Ends what the client left on an open handle, and then calls @last, unless the
+ * client has closed it meanwhile. Drops ibtl_clients_lock.
+ */
+void ibtl_handle_abandon(struct ibtl_handle *handle, void (*last)(struct ibtl_handle *handle))
+{
+	kref_get(&handle->ref);
+	ibtl_end_resources(handle);
+	if (is_open(handle))
+		last(handle);
+	ibtl_handle_put(handle);
+}
+
 static ibt_status_t open_locked(struct ibtl_client *client, struct ibtl_hca *hca,
 				struct ibtl_handle **result)
 {
 	struct ibtl_handle *handle;
+	size_t name_size;
 
 	*result = NULL;
 	if (!ibtl_client_is_attached(client))
@@ -84,7 +100,8 @@ static ibt_status_t open_locked(struct ibtl_client *client, struct ibtl_hca *hca
 	if (*result)
 		return IBT_HCA_IN_USE;
 
-	handle = kzalloc(sizeof(*handle), GFP_KERNEL);
+	name_size = strlen(client->name) + 1;
+	handle = kzalloc(struct_size(handle, client_name, name_size), GFP_KERNEL);
 	if (!handle)
 		return IBT_INSUFF_KERNEL_RESOURCE;
 	if (xa_insert(&hca->users->handles, client->id, handle, GFP_KERNEL)) {
@@ -96,8 +113,11 @@ static ibt_status_t open_locked(struct ibtl_client *client, struct ibtl_hca *hca
 	handle->ibdev = hca->owner.ibdev;
 	handle->guid = hca->guid;
 	handle->client = client;
+	memcpy(handle->client_name, client->name, name_size);
 	handle->serial = next_serial++;
 	kref_init(&handle->ref);
+	init_rwsem(&handle->gate);
+	INIT_LIST_HEAD(&handle->resources);
 	rcu_assign_pointer(handle->hca, hca);
 	list_add(&handle->client_node, &client->handles);
 	hash_add(open_handles, &handle->hash_node, (unsigned long)handle);
@@ -130,12 +150,16 @@ EXPORT_SYMBOL_GPL(ibt_open_hca);
 
 ibt_status_t ibt_close_hca(ibt_hca_hdl_t hca)
 {
-	ibt_status_t status = IBT_HCA_HDL_INVALID;
+	ibt_status_t status = IBT_SUCCESS;
 
 	mutex_lock(&ibtl_clients_lock);
-	if (is_open(hca)) {
+	if (!is_open(hca)) {
+		status = IBT_HCA_HDL_INVALID;
+	} else if (!hca->ended && ibtl_log_resources(hca, "cannot close")) {
+		status = IBT_HCA_RESOURCES_NOT_FREED;
+		trace_ibtl_close(hca->client->name, hca->guid, status);
+	} else {
 		ibtl_handle_close(hca);
-		status = IBT_SUCCESS;
 	}
 	mutex_unlock(&ibtl_clients_lock);
 	return status;

@@ -104,7 +104,10 @@ static void watchdog(struct work_struct *work)
 	arm_watchdog(users);
 }
 
-/* Delivers what is pending and then the detach event. On return no handle leads to the HCA. */
+/*
+ * Delivers what is pending and then the detach event. On return no handle leads
+ * to the HCA, and no resource is left on it.
+ */
 void ibtl_users_evict(struct ibtl_hca *hca)
 {
 	struct ibtl_users *users = hca->users;
@@ -134,7 +137,7 @@ void ibtl_users_evict(struct ibtl_hca *hca)
 		}
 		pr_warn("hca%u: removed while client '%s' has it open\n", hca->owner.id,
 			handle->client->name);
-		ibtl_handle_cut_off(handle);
+		ibtl_handle_abandon(handle, ibtl_handle_cut_off);
 	}
 	mutex_unlock(&ibtl_clients_lock);
 }

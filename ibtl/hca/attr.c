@@ -2,6 +2,7 @@
 /* Translates ib_core's device attributes. */
 
 #include <linux/log2.h>
+#include <ibtl/work.h>
 
 #include "hca/hca.h"
 
@@ -62,15 +63,17 @@ static void read_flags(struct ibt_hca_attr *attr, const struct ib_device *ibdev)
 static void read_limits(struct ibt_hca_attr *attr, const struct ib_device_attr *from)
 {
 	u32 rss_entries = from->rss_caps.max_rwq_indirection_table_size;
+	u32 send_segments = min_t(u32, from->max_send_sge, IBT_MAX_SGL);
+	u32 recv_segments = min_t(u32, from->max_recv_sge, IBT_MAX_SGL);
 
 	attr->hca_max_chans = from->max_qp;
 	attr->hca_max_chan_sz = from->max_qp_wr;
-	attr->hca_max_sgl = min(from->max_send_sge, from->max_recv_sge);
-	attr->hca_recv_sgl_sz = from->max_recv_sge;
-	attr->hca_ud_send_sgl_sz = from->max_send_sge;
-	attr->hca_conn_send_sgl_sz = from->max_send_sge;
-	attr->hca_conn_rdma_write_sgl_sz = from->max_send_sge;
-	attr->hca_conn_rdma_read_sgl_sz = from->max_sge_rd;
+	attr->hca_max_sgl = min(send_segments, recv_segments);
+	attr->hca_recv_sgl_sz = recv_segments;
+	attr->hca_ud_send_sgl_sz = send_segments;
+	attr->hca_conn_send_sgl_sz = send_segments;
+	attr->hca_conn_rdma_write_sgl_sz = send_segments;
+	attr->hca_conn_rdma_read_sgl_sz = min_t(u32, from->max_sge_rd, IBT_MAX_SGL);
 	attr->hca_max_cq = from->max_cq;
 	attr->hca_max_cq_sz = from->max_cqe;
 	attr->hca_max_cq_mod_count = from->cq_caps.max_cq_moderation_count;
@@ -92,7 +95,7 @@ static void read_limits(struct ibt_hca_attr *attr, const struct ib_device_attr *
 	attr->hca_max_ud_dest = from->max_ah;
 	attr->hca_max_srqs = from->max_srq;
 	attr->hca_max_srqs_sz = from->max_srq_wr;
-	attr->hca_max_srq_sgl = from->max_srq_sge;
+	attr->hca_max_srq_sgl = min_t(u32, from->max_srq_sge, IBT_MAX_SGL);
 	attr->hca_rss_max_log2_table = rss_entries ? ilog2(rss_entries) : 0;
 }
 

@@ -4,6 +4,7 @@
 #include <linux/netdevice.h>
 #include <linux/slab.h>
 
+#include "client/resource.h"
 #include "client/users.h"
 #include "hca/registry.h"
 #include "sysfs/view.h"
@@ -14,6 +15,7 @@ struct ibtl_view {
 	struct device dev;
 	struct ibtl_hca *hca;		/* good in a read, since removing a file waits for those */
 	struct ibtl_bookmark clients_read;
+	struct ibtl_bookmark resources_read;
 	struct kobject *ports_dir;
 	struct kobject *ports[];
 };
@@ -63,28 +65,55 @@ HCA_ATTR(multi_sm, "%d", ibtl_hca_multi_sm(hca));
 HCA_ATTR(kernel_verbs, "%d", hca->owner.ibdev->kverbs_provider);
 HCA_ATTR(phci, "%d", atomic_read(&hca->phci));
 
-static ssize_t clients_read(struct file *file, struct kobject *kobj, IBTL_BIN_ATTR_ARG *attr,
-			    char *buf, loff_t pos, size_t count)
+static void put_counts(struct ibtl_window *window, const struct ibtl_handle *handle)
+{
+	char field[32];
+	int kind;
+
+	for (kind = 0; kind < IBTL_NKINDS; kind++) {
+		snprintf(field, sizeof(field), "%s=%u ", ibtl_kind_names[kind],
+			 handle->counts[kind]);
+		ibtl_window_puts(window, field);
+	}
+	ibtl_window_puts(window, "client=");
+}
+
+static ssize_t read_handles(struct kobject *kobj, struct ibtl_window *window, bool with_counts)
 {
 	struct ibtl_view *view = container_of(kobj, struct ibtl_view, dev.kobj);
-	struct ibtl_window window = { .buf = buf, .size = count, .start = pos };
+	struct ibtl_bookmark *bookmark = with_counts ? &view->resources_read : &view->clients_read;
 	struct ibtl_users *users = view->hca->users;
 	struct ibtl_handle *handle;
 	unsigned long id, first;
 
 	mutex_lock(&ibtl_clients_lock);
-	first = ibtl_window_open(&window, &view->clients_read, users->version);
+	first = ibtl_window_open(window, bookmark, users->version);
 	xa_for_each_start(&users->handles, id, handle, first) {
-		if (ibtl_window_full(&window))
+		if (ibtl_window_full(window))
 			break;
-		ibtl_window_item(&window, id);
-		ibtl_window_puts(&window, handle->client->name);
-		ibtl_window_puts(&window, "\n");
+		ibtl_window_item(window, id);
+		if (with_counts)
+			put_counts(window, handle);
+		ibtl_window_puts(window, handle->client->name);
+		ibtl_window_puts(window, "\n");
 	}
 	mutex_unlock(&ibtl_clients_lock);
-	return ibtl_window_close(&window, &view->clients_read);
+	return ibtl_window_close(window, bookmark);
+}
+
+static ssize_t clients_read(struct file *file, struct kobject *kobj, IBTL_BIN_ATTR_ARG *attr,
+			    char *buf, loff_t pos, size_t count)
+{
+	return read_handles(kobj, &(struct ibtl_window){ buf, count, pos }, false);
 }
 static BIN_ATTR_RO(clients, 0);
+
+static ssize_t resources_read(struct file *file, struct kobject *kobj, IBTL_BIN_ATTR_ARG *attr,
+			      char *buf, loff_t pos, size_t count)
+{
+	return read_handles(kobj, &(struct ibtl_window){ buf, count, pos }, true);
+}
+static BIN_ATTR_RO(resources, 0);
 
 static struct attribute *hca_attrs[] = {
 	&dev_attr_ibdev.attr,
@@ -104,6 +133,7 @@ static struct attribute *hca_attrs[] = {
 
 static IBTL_BIN_ATTR_LIST hca_bin_attrs[] = {
 	&bin_attr_clients,
+	&bin_attr_resources,
 	NULL,
 };
 

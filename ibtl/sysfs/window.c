@@ -44,6 +44,10 @@ void ibtl_window_puts(struct ibtl_window *window, const char *text)
 /* Returns how much was read. */
 size_t ibtl_window_close(struct ibtl_window *window, struct ibtl_bookmark *bookmark)
 {
+	/* The read that follows the end then finds nothing, even if the last line has grown. */
+	if (!ibtl_window_full(window) && window->pos != window->last.pos)
+		ibtl_window_item(window, window->last.item + 1);
+
 	spin_lock(&bookmark_lock);
 	*bookmark = window->last;
 	spin_unlock(&bookmark_lock);

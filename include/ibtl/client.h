@@ -86,8 +86,8 @@ ibt_status_t __ibt_attach(const ibt_clnt_modinfo_t *modinfo, dev_info_t *dev, vo
  * ibt_detach() - stop being a client
  * @clnt: the client
  *
- * On success its handler has returned and is not called again, and the handles
- * that it left on removed HCAs are freed.
+ * On success its handlers have returned and are not called again, and the handles
+ * and resources that it left on removed HCAs are freed.
  *
  * Context: Sleeps, and waits for the client's handler. The caller must not hold
  * RTNL, or a lock that the handler takes.
@@ -123,7 +123,9 @@ ibt_status_t ibt_open_hca(ibt_clnt_hdl_t clnt, ib_guid_t guid, ibt_hca_hdl_t *hc
  * The handle's memory lasts until that call returns.
  *
  * Context: Sleeps.
- * Return: %IBT_SUCCESS or %IBT_HCA_HDL_INVALID (not an open handle).
+ * Return: %IBT_SUCCESS, %IBT_HCA_HDL_INVALID (not an open handle), or
+ * %IBT_HCA_RESOURCES_NOT_FREED (it owns resources on an HCA that is still there;
+ * the log counts each kind, and it stays open).
  */
 ibt_status_t ibt_close_hca(ibt_hca_hdl_t hca);
 

@@ -185,4 +185,48 @@ void ibtl_cm_change_service_cnt(ibt_clnt_hdl_t clnt, int delta);
  */
 char *ibtl_cm_get_clnt_name(ibt_clnt_hdl_t clnt);
 
+/**
+ * ibtl_cm_get_chan_type() - tell a channel's transport
+ * @chan: the channel
+ *
+ * Context: Any.
+ * Return: %IBT_RC_SRV or %IBT_UD_SRV; 0, which is the former, if @chan is NULL.
+ */
+ibt_tran_srv_t ibtl_cm_get_chan_type(ibt_channel_hdl_t chan);
+
+/**
+ * ibtl_cm_set_chan_private() - keep the CM's pointer with a channel
+ * @chan: the channel
+ * @priv: apart from the client's. NULL ends every ibtl_cm_wait_chan_private()
+ *
+ * Context: Sleeps, and takes the channel's CM lock.
+ */
+void ibtl_cm_set_chan_private(ibt_channel_hdl_t chan, void *priv);
+
+/**
+ * ibtl_cm_get_chan_private() - read the CM's pointer, and hold it
+ * @chan: the channel
+ *
+ * Context: Sleeps, and takes the channel's CM lock.
+ * Return: The pointer. Unless it is NULL, the lock stays held until the same
+ * thread calls ibtl_cm_release_chan_private().
+ */
+void *ibtl_cm_get_chan_private(ibt_channel_hdl_t chan);
+
+/**
+ * ibtl_cm_release_chan_private() - end the hold of ibtl_cm_get_chan_private()
+ * @chan: the channel
+ *
+ * Context: Sleeps.
+ */
+void ibtl_cm_release_chan_private(ibt_channel_hdl_t chan);
+
+/**
+ * ibtl_cm_wait_chan_private() - wait until the CM's pointer is NULL and nobody holds it
+ * @chan: the channel
+ *
+ * Context: Sleeps.
+ */
+void ibtl_cm_wait_chan_private(ibt_channel_hdl_t chan);
+
 #endif /* _IBTL_CM_H */

@@ -84,7 +84,7 @@ typedef struct ibt_async_event ibt_async_event_t;
  * typedef ibt_async_handler_t - a client's event handler
  * @priv: as given to ibt_attach()
  * @hca: the client's handle; NULL in an attach event, and for a manager in all
- *	but the detach event of %IBT_IBMA and %IBT_DM
+ *	but the detach event of %IBT_IBMA and %IBT_DM, and those of its own objects
  * @code: one event
  * @event: its details, good until the handler returns
  *
@@ -94,8 +94,13 @@ typedef struct ibt_async_event ibt_async_event_t;
  * port. An up or down event cancels what is pending on its port, so read the
  * port afresh on either.
  *
- * The handler of %IBT_HCA_DETACH_EVENT should close @hca. The device goes when
- * it returns, whether it did or not.
+ * The events of a channel, CQ or SRQ go to its owner, at any time beside those of
+ * the HCA, and one at a time for each object. Its handle can be used until the
+ * handler returns, even if it is freed meanwhile. %IBT_EVENT_COM_EST goes to the
+ * CM alone.
+ *
+ * The handler of %IBT_HCA_DETACH_EVENT should free its resources and close @hca.
+ * The device goes when it returns, whether it did or not.
  *
  * Context: A thread that holds no lock of ibtl. The handler may sleep and make
  * any call, but cannot detach its own client. A removal waits for handlers, and

@@ -3,9 +3,11 @@
  * All that ibtl.ko exports.
  *
  * Every value is in host byte order. Ports count from 1. Each call names one
- * of three contexts:
+ * of four contexts:
  *
  * Any		It takes no lock, allocates nothing and works in hard interrupts.
+ * Atomic	It neither sleeps nor allocates, and takes only the driver's locks.
+ *		It works wherever ib_post_send() does on that device.
  * Sleeps	Process context.
  * Device	It sleeps and asks the driver, which may take RTNL. The caller
  *		must not hold RTNL.
@@ -13,17 +15,27 @@
 #ifndef _IBTL_IBTL_H
 #define _IBTL_IBTL_H
 
+#include <ibtl/address.h>
+#include <ibtl/channel.h>
 #include <ibtl/client.h>
 #include <ibtl/cm.h>
+#include <ibtl/cq.h>
 #include <ibtl/event.h>
 #include <ibtl/hca.h>
 #include <ibtl/hca_attr.h>
+#include <ibtl/mr.h>
 #include <ibtl/nexus.h>
 #include <ibtl/path.h>
+#include <ibtl/pd.h>
 #include <ibtl/pkey.h>
 #include <ibtl/port.h>
 #include <ibtl/port_attr.h>
+#include <ibtl/qp.h>
+#include <ibtl/qp_attr.h>
+#include <ibtl/srq.h>
 #include <ibtl/status.h>
 #include <ibtl/types.h>
+#include <ibtl/ud_dest.h>
+#include <ibtl/work.h>
 
 #endif /* _IBTL_IBTL_H */

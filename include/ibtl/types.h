@@ -14,11 +14,29 @@ typedef u64 ib_guid_t;
 typedef u64 ib_sn_prefix_t;
 typedef u64 ib_memlen_t;
 typedef u64 ib_svc_id_t;
+typedef u64 ib_vaddr_t;
 typedef u32 ibt_lkey_t;
+typedef u32 ibt_rkey_t;
+typedef u32 ib_msglen_t;
+typedef u32 ib_qkey_t;
+typedef u32 ib_qpn_t;
 typedef u16 ib_lid_t;
 typedef u16 ib_pkey_t;
 typedef u16 ib_pkey_cntr_t;
 typedef u16 ib_qkey_cntr_t;
+typedef u8 ib_path_bits_t;
+
+/* Only RC and UD channels exist. */
+typedef u8 ibt_tran_srv_t;
+#define IBT_RC_SRV		0
+#define IBT_UC_SRV		1
+#define IBT_RD_SRV		2
+#define IBT_UD_SRV		3
+#define IBT_RAWIP_SRV		4
+#define IBT_RAWETHER_SRV	5
+#define IBT_RFCI_SRV		6
+#define IBT_FCMD_SRV		7
+#define IBT_FEXCH_SRV		8
 
 /* An exponent: the time is 4.096 us times 2 to this power. */
 typedef u8 ib_time_t;
@@ -65,5 +83,8 @@ typedef struct ibtl_handle *ibt_hca_hdl_t;
 typedef struct ibtl_channel *ibt_channel_hdl_t;
 typedef struct ibtl_cq *ibt_cq_hdl_t;
 typedef struct ibtl_srq *ibt_srq_hdl_t;
+typedef struct ibtl_pd *ibt_pd_hdl_t;
+typedef struct ibtl_mr *ibt_mr_hdl_t;
+typedef struct ibt_ud_dest *ibt_ud_dest_hdl_t;
 
 #endif /* _IBTL_TYPES_H */

@@ -63,7 +63,8 @@ void listener_handler(void *priv, ibt_hca_hdl_t hca, ibt_async_code_t code, ibt_
 	static atomic_t order;
 	struct listener *listener = priv;
 	struct heard event = { code, ev->ev_port, ev->ev_port_flags, ev->ev_hca_guid, hca,
-			       atomic_inc_return(&order) };
+			       atomic_inc_return(&order),
+			       (void *)ev->ev_chan_hdl ?: (void *)ev->ev_cq_hdl ?: ev->ev_srq_hdl };
 	typeof(listener->react) react = READ_ONCE(listener->react);
 	int count;
 
@@ -79,7 +80,8 @@ void listener_handler(void *priv, ibt_hca_hdl_t hca, ibt_async_code_t code, ibt_
 	}
 	spin_unlock(&listener->lock);
 
-	wait_event(listener->unblocked, READ_ONCE(listener->blocked_on) != event.guid);
+	wait_event(listener->unblocked,
+		   !event.guid || READ_ONCE(listener->blocked_on) != event.guid);
 }
 
 /* ibtl treats an ordinary client differently if it has a manager's handler. */
@@ -172,6 +174,7 @@ static void run_job(struct work_struct *work)
 {
 	struct job *job = container_of(work, struct job, work);
 
+	WRITE_ONCE(job->task, current);
 	job->result = job->run(job);
 	WRITE_ONCE(job->done, true);
 }
@@ -196,6 +199,14 @@ long finish_job(struct kunit *test, struct job *job)
 	WAIT_FOR(test, READ_ONCE(job->done));
 	flush_work(&job->work);
 	return job->result;
+}
+
+/* In the middle of its function. */
+bool is_asleep(struct job *job)
+{
+	struct task_struct *task = READ_ONCE(job->task);
+
+	return task && !task_is_running(task) && !READ_ONCE(job->done);
 }
 
 long unregister_job(struct job *job)
@@ -279,7 +290,8 @@ static void close_on_detach(struct listener *listener, const struct heard *event
 		ibt_close_hca(event->handle);
 }
 
-void fixture_exit(struct kunit *test)
+/* Unblocks all that a test may have left waiting, and ends its jobs. */
+void fixture_let_go(struct kunit *test)
 {
 	struct fixture *f = test->priv;
 	struct listener *listener;
@@ -299,7 +311,18 @@ void fixture_exit(struct kunit *test)
 		WRITE_ONCE(job->stop, true);
 		flush_work(&job->work);
 	}
+}
 
+void fixture_exit(struct kunit *test)
+{
+	struct fixture *f = test->priv;
+	struct listener *listener;
+	int i;
+
+	if (!f)
+		return;
+
+	fixture_let_go(test);
 	for (i = 0; i < f->nhcas; i++)
 		swhca_free(f->hcas[i]);
 	/* Those that the test detached are refused, without being touched. */

@@ -29,6 +29,7 @@ struct heard {
 	u64 guid;
 	ibt_hca_hdl_t handle;
 	int order;		/* among the events of all listeners */
+	void *object;		/* the channel, CQ or SRQ */
 };
 
 /* A client that records its events. */
@@ -50,6 +51,7 @@ struct job {
 	struct work_struct work;
 	long (*run)(struct job *job);
 	void *data;
+	struct task_struct *task;
 	long result;
 	bool stop;
 	bool done;
@@ -73,6 +75,7 @@ struct fixture {
 
 int fixture_init(struct kunit *test);
 int fixture_init_open(struct kunit *test);
+void fixture_let_go(struct kunit *test);
 void fixture_exit(struct kunit *test);
 
 #define IBTL_SUITE(suite, init_fn) NAMED_SUITE("ibtl_", suite, init_fn)
@@ -134,6 +137,7 @@ void expect_events(struct kunit *test, struct listener *listener, struct swhca *
 
 struct job *start_job(struct kunit *test, long (*run)(struct job *job), void *data);
 long finish_job(struct kunit *test, struct job *job);
+bool is_asleep(struct job *job);
 long unregister_job(struct job *job);
 
 void refresh(struct kunit *test, ibt_hca_hdl_t handle);

@@ -11,7 +11,7 @@
 
 static uint seconds = 20;
 module_param(seconds, uint, 0444);
-MODULE_PARM_DESC(seconds, "About how long the torture suites run; KUnit stops a test after 300");
+MODULE_PARM_DESC(seconds, "About how long the torture suites run, up to 450");
 
 unsigned long torture_deadline(unsigned int percent)
 {
@@ -216,7 +216,7 @@ static void answers_are_whole_and_real_and_all_comes_to_rest(struct kunit *test)
 	};
 	struct churn *churn = kunit_kzalloc(test, sizeof(*churn), GFP_KERNEL);
 	struct cast *cast = kunit_kzalloc(test, sizeof(*cast), GFP_KERNEL);
-	unsigned long deadline = torture_deadline(80);
+	unsigned long deadline = torture_deadline(55);
 	struct rnd_state random;
 	u32 i;
 

@@ -503,7 +503,7 @@ static void take_step(struct model *m)
 static void calls_agree_with_the_model(struct kunit *test)
 {
 	struct model *m = kunit_kzalloc(test, sizeof(*m), GFP_KERNEL);
-	unsigned long deadline = torture_deadline(20);
+	unsigned long deadline = torture_deadline(10);
 	u32 i;
 
 	KUNIT_ASSERT_NOT_NULL(test, m);

@@ -6,35 +6,6 @@
 
 #include "torture.h"
 
-static unsigned int *fail_nth(void)
-{
-#ifdef CONFIG_FAULT_INJECTION
-	return &current->fail_nth;
-#else
-	static unsigned int unused;
-
-	return &unused;
-#endif
-}
-
-/* Ends the injection, and returns whether the call got as far as the allocation that fails. */
-static bool hit(void)
-{
-	return !xchg(fail_nth(), 0);
-}
-
-static void need_failslab(struct kunit *test)
-{
-	void *block;
-
-	*fail_nth() = 1;
-	block = kmalloc(1, GFP_KERNEL | __GFP_NOWARN);
-	kfree(block);
-	if (!IS_ENABLED(CONFIG_FAILSLAB))
-		kunit_skip(test, "this kernel has no failslab");
-	KUNIT_ASSERT_TRUE_MSG(test, hit() && !block, "failslab has ignore-gfp-wait turned on");
-}
-
 /*
  * Whether to go on after a try that gave @status. The allocator may get over a
  * failure by itself, so only a try that met none is the last.

@@ -20,4 +20,33 @@ static inline bool one_in(struct rnd_state *random, u32 times)
 	return !below(random, times);
 }
 
+static inline unsigned int *fail_nth(void)
+{
+#ifdef CONFIG_FAULT_INJECTION
+	return &current->fail_nth;
+#else
+	static unsigned int unused;
+
+	return &unused;
+#endif
+}
+
+/* Ends the injection, and returns whether the call got as far as the allocation that fails. */
+static inline bool hit(void)
+{
+	return !xchg(fail_nth(), 0);
+}
+
+static inline void need_failslab(struct kunit *test)
+{
+	void *block;
+
+	*fail_nth() = 1;
+	block = kmalloc(1, GFP_KERNEL | __GFP_NOWARN);
+	kfree(block);
+	if (!IS_ENABLED(CONFIG_FAILSLAB))
+		kunit_skip(test, "this kernel has no failslab");
+	KUNIT_ASSERT_TRUE_MSG(test, hit() && !block, "failslab has ignore-gfp-wait turned on");
+}
+
 #endif /* IBTL_TORTURE_TORTURE_H */

@@ -46,3 +46,16 @@ holds() {
 logged() {
 	dmesg | grep -E -- "$1"
 }
+
+is_settled() {
+	[[ $(ip -6 address show dev "$1" scope link -tentative) ]]
+}
+
+# add_cabled_pair: rxe0 on eth0 and rxe1 on its peer, ready to talk by their default GIDs.
+add_cabled_pair() {
+	add_link eth0
+	rdma link add rxe0 type rxe netdev eth0
+	rdma link add rxe1 type rxe netdev eth0-peer
+	eventually is_settled eth0
+	eventually is_settled eth0-peer
+}

@@ -22,6 +22,7 @@ COMMANDS = {
     "gids": (commands.gids, "list GIDs, with address, type and interface"),
     "pkeys": (commands.pkeys, "list P_Keys, with membership"),
     "clients": (commands.clients, "list the clients that have each HCA open"),
+    "resources": (commands.resources, "count what each client holds on each HCA"),
     "find-gid": (commands.gids, "tell which HCA, port and index have a GID or RoCE address"),
     "find-pkey": (commands.pkeys, "tell which HCA, port and index have a partition"),
     "wait": (commands.wait, "wait until a port is active, has an address or is in a partition"),

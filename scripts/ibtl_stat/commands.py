@@ -68,6 +68,11 @@ def clients(args: Namespace) -> None:
     answer(args, rows.client_rows(chosen(args, hcas), hcas), rows.CLIENT_COLUMNS, "no clients")
 
 
+def resources(args: Namespace) -> None:
+    found = rows.resource_rows(chosen(args, read_hcas(args.sysfs)))
+    answer(args, found, rows.RESOURCE_COLUMNS, "no clients")
+
+
 def is_assigned_address(gid: Gid) -> bool:
     """Every RoCE port has a link-local GID from the start, so that one does not count."""
     return rows.address(gid) is not None and not gid.value.is_link_local

@@ -15,6 +15,8 @@ PORT_COLUMNS = ("hca ibdev guid port state phys_state link_layer rate mtu base_l
 GID_COLUMNS = "ibdev port state index gid address type interface netns"
 PKEY_COLUMNS = "ibdev port state index pkey membership default"
 CLIENT_COLUMNS = "ibdev guid alt_hca client"
+RESOURCE_KINDS = "pd cq mr srq ud_dest channel"
+RESOURCE_COLUMNS = f"ibdev {RESOURCE_KINDS} client"
 
 
 def each_port(hcas: Iterable[Hca]) -> Iterator[tuple[Hca, Port]]:
@@ -99,6 +101,12 @@ def client_rows(hcas: list[Hca], all_hcas: list[Hca]) -> list[Row]:
             holders.setdefault(client, set()).add(hca.name)
     return [hca_keys(hca) | {"client": client, "alt_hca": len(holders[client]) > 1}
             for hca in hcas for client in hca.clients]
+
+
+def resource_rows(hcas: list[Hca]) -> list[Row]:
+    return [hca_keys(hca) | {"client": holding.client}
+            | {kind: holding.counts.get(kind, 0) for kind in RESOURCE_KINDS.split()}
+            for hca in hcas for holding in hca.holdings]
 
 
 def cell(value: object) -> str:

@@ -50,6 +50,12 @@ class Port:
 
 
 @dataclass(frozen=True)
+class Holding:
+    client: str
+    counts: dict[str, int]
+
+
+@dataclass(frozen=True)
 class Hca:
     name: str
     ibdev: str
@@ -61,6 +67,7 @@ class Hca:
     device_id: int
     hw_version: int
     clients: list[str]
+    holdings: list[Holding]
     ports: list[Port]
 
 
@@ -76,6 +83,20 @@ def value(path: Path) -> str:
 def parse_gid_line(line: str) -> Gid:
     index, gid, kind, interface, ifindex, netns = line.split()[:6]
     return Gid(int(index), IPv6Address(gid), kind, interface, int(ifindex), int(netns))
+
+
+def parse_holding(line: str) -> Holding:
+    fields, client = line.split(" client=", 1)
+    pairs = (field.split("=") for field in fields.split())
+    return Holding(client, {kind: int(count) for kind, count in pairs})
+
+
+def read_holdings(path: Path) -> list[Holding]:
+    """A module loaded before an upgrade lacks the file, and a count that grows can cut a line."""
+    for _ in range(MAX_TRIES):
+        with suppress(ValueError):
+            return [parse_holding(line) for line in lines(path)] if path.exists() else []
+    raise Unreadable(f"{path} changes faster than it can be read")
 
 
 def read_port(path: Path) -> Port:
@@ -107,7 +128,7 @@ def read_hca(path: Path) -> Hca | None:
                   value(path / "node_guid"), value(path / "sys_image_guid"),
                   value(path / "fw_version"), int(value(path / "vendor_id")),
                   int(value(path / "device_id")), int(value(path / "hw_version")),
-                  lines(path / "clients"), ports)
+                  lines(path / "clients"), read_holdings(path / "resources"), ports)
         return hca if path.stat().st_ino == inode else None
     except OSError as error:
         if error.errno in (errno.ENOENT, errno.ENODEV):

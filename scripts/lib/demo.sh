@@ -4,8 +4,9 @@
 # show_demo [--shell]
 show_demo() {
 	install_ibtl 6.12
-	say "Building the sample against the installed headers"
+	say "Building the samples against the installed headers"
 	kbuild samples/watch modules
+	kbuild samples/pingpong modules
 
 	say "Booting the guest ($(has_kvm && echo "with KVM" || echo "emulated, as there is no KVM"))"
 	if (($#)); then

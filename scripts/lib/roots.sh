@@ -31,7 +31,7 @@ make_root() {
 
 	case $1 in
 	6.1) packages+=(dkms linux-image-amd64 linux-headers-amd64) ;;
-	6.12) packages+=(dkms linux-image-6.12-amd64 linux-headers-6.12-amd64) ;;
+	6.12) packages+=(dkms linux-{image,headers}-6.12-amd64 libc6-dev libibverbs-dev) ;;
 	newest)
 		suite=trixie
 		packages+=(dkms linux-{image,headers}-amd64/trixie-backports)

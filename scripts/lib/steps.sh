@@ -133,6 +133,13 @@ run_ibtlstat() {
 	run_guest_bats 6.12 scripts/tests/ibtlstat/live.bats
 }
 
+run_peer() {
+	prepare 6.12
+	in_root "$ROOT" gcc -O2 -Wall -Wextra -Wno-missing-field-initializers -Werror \
+		-o /cache/build/6.12/ibv_peer kunit/peer/ibv_peer.c -libverbs
+	boot_bats peer "${BATS[@]}" scripts/tests/peer.bats
+}
+
 # Built in one root, and installed, booted and purged in another that has seen no checkout.
 run_packages() {
 	local tests=scripts/tests/packages
@@ -150,6 +157,7 @@ run_demo() {
 	for event in "port 1: active" "is down" "is up" "is leaving"; do
 		grep -q "^ibt_watch: .* $event" "$log"
 	done
+	grep -q "^ibt_pingpong: every byte was right" "$log"
 	tally 1 0
 }
 

@@ -32,7 +32,7 @@ setup() {
 		'pkeys=0 0x7fff\n2 0x8005' "sgids=0 fe80:0000:0000:0000:0002:c903:00a1:0001 IB - 0 0"
 	port "$sysfs/hca2/ports/2" state=DOWN phys_state=POLLING rate=0 stale=1 "pkeys=1 0x0005"
 	fill "$sysfs/hca10" ibdev=rxe0 guid=0211:2233:4455:6677 node_guid=00aa:0000:0000:0001 \
-		port_count=1 clients=rds
+		port_count=1 clients=rds 'resources=pd=1 cq=2 mr=30 srq=0 ud_dest=4 channel=5 x=9 client=r client=s'
 	port "$sysfs/hca10/ports/1" link_layer=RoCE mtu=1024 \
 		"sgids=3 0000:0000:0000:0000:0000:ffff:c000:0201 RoCEv2 eth0 4 4026531840"
 }
@@ -71,7 +71,8 @@ says() {
 		'[[1,0,"0x7fff","limited",false],[1,2,"0x8005","full",true],[2,1,"0x0005","limited",false]]' \
 		pkeys mlx5_0
 	gives 'map([.client, .alt_hca])' '[["srp",false],["rds",true]]' clients mlx5_0
-	for command in hcas gids pkeys clients; do
+	gives 'map([.client, .mr, .channel])' '[["r client=s",30,5]]' resources
+	for command in hcas gids pkeys clients resources; do
 		[[ $(ibtlstat $command) == *IBDEV*mlx5_0*rxe0* ]]
 	done
 }
@@ -195,7 +196,7 @@ says() {
 
 	{
 		jq -r '"watch " + keys[]' "$log"
-		for command in ports hcas gids pkeys clients "find-gid 192.0.2.1" "find-pkey 5" wait; do
+		for command in ports hcas gids pkeys clients resources "find-gid 192.0.2.1" "find-pkey 5" wait; do
 			# shellcheck disable=SC2086 # some are two words
 			ibtlstat $command --json | jq -r ".[] | \"${command% *} \" + keys[]"
 		done

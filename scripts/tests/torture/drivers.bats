@@ -19,7 +19,7 @@ disturb_link() {
 		6) printf 'link set %s\n' "eth0 down" "eth0 name lan0" "lan0 name eth0" "eth0 up" ;;
 		esac
 	done >"$BATS_TEST_TMPDIR/batch"
-	((RANDOM % 4)) && peer=up state=ACTIVE || peer=down state=DOWN
+	((RANDOM % 4)) && peer=up || peer=down
 	echo "link set eth0-peer $peer" >>"$BATS_TEST_TMPDIR/batch"
 	ip -batch "$BATS_TEST_TMPDIR/batch"
 }
@@ -47,7 +47,7 @@ disturb_devices() {
 
 # agrees IBDEV SLOTS: without starting a program, which is slow here.
 agrees() {
-	local dir index gid cached=() wanted=()
+	local dir index gid state cached=() wanted=()
 
 	for dir in /sys/class/ibtl/hca*; do
 		read -r gid <"$dir/ibdev"
@@ -56,6 +56,8 @@ agrees() {
 	while read -r index gid _; do
 		cached+=("$index $gid")
 	done <"$dir/ports/1/sgids"
+	# The driver's word, since rxe calls a port active when it comes up without a carrier.
+	read -r _ state <"/sys/class/infiniband/$1/ports/1/state"
 	mapfile -t wanted < <(core_gids "$@")
 	holds "$dir/ibdev" "$1" && holds "$dir/ports/1/state" "$state" &&
 		holds "$dir/ports/1/mtu" $((mtu > 4096 ? 4096 : 1024)) &&

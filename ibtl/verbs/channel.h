@@ -1,0 +1,99 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef IBTL_VERBS_CHANNEL_H
+#define IBTL_VERBS_CHANNEL_H
+
+#include <linux/hashtable.h>
+
+#include "verbs/address.h"
+#include "verbs/cq.h"
+#include "verbs/queue.h"
+
+struct ibtl_srq {
+	struct ibtl_resource res;
+	struct ib_srq *ibsrq;
+	struct ibtl_pd *pd;
+	struct ibtl_queue queue;
+};
+
+/*
+ * The addresses of a UD channel's latest sends. Not every send completes, so one
+ * is known to be over only when more than the queue holds were accepted after it.
+ */
+struct ibtl_send_history {
+	atomic_t count;
+	u32 mask;
+	struct ibtl_address *addresses[];	/* references */
+};
+
+struct ibtl_dest {
+	struct ibtl_resource res;
+	struct ibt_ud_dest public;
+	struct ibtl_pd *pd;
+	struct ibtl_address __rcu *address;	/* a reference, or NULL; res.lock to write */
+	struct ibt_adds_vect vector;		/* res.lock */
+};
+
+struct ibtl_channel {
+	struct ibtl_resource res;
+
+	/* These never change. */
+	struct ib_qp *qp;
+	u32 qpn;
+	u8 transport;
+	u32 flags;			/* ibt_attr_flags_t */
+	struct ibtl_pd *pd;
+	struct ibtl_cq *send_cq;
+	struct ibtl_cq *recv_cq;
+	struct ibtl_srq *srq;		/* or NULL */
+	struct ibtl_queue sends;
+	struct ibtl_queue receives;	/* zero with an SRQ */
+	struct ibtl_send_history *history;	/* UD only */
+	struct hlist_node qp_node;
+
+	/* As ibtl last set or saw them; res.lock to write. Drivers report some of them badly. */
+	enum ib_qp_state state;
+	u32 control;			/* ibt_cep_flags_t */
+	u32 qkey;
+	struct ibt_cep_path path;	/* on UD, the port and the P_Key alone */
+	struct ibt_cep_path alt_path;
+
+	struct mutex cm_lock;		/* the CM keeps it while it uses its pointer */
+	void *cm_priv;			/* cm_lock to write */
+	wait_queue_head_t cm_gone;
+};
+
+static inline struct ibtl_dest *ibtl_dest_of(struct ibt_ud_dest *public)
+{
+	return public ? container_of(public, struct ibtl_dest, public) : NULL;
+}
+
+/* channel.c */
+#define IBTL_QP_HASH_BITS 12
+extern DECLARE_HASHTABLE(ibtl_channels_by_qp, IBTL_QP_HASH_BITS);
+void ibtl_channel_sizes(const struct ibtl_channel *chan, struct ibt_chan_sizes *sizes);
+
+/* rxe leaves a destroyed queue pair's completions on their queue, so @qp is not dereferenced. */
+static inline const struct ibtl_channel *ibtl_channel_of_qp_rcu(const struct ib_qp *qp)
+{
+	const struct ibtl_channel *chan;
+
+	hash_for_each_possible_rcu(ibtl_channels_by_qp, chan, qp_node, (unsigned long)qp)
+		if (chan->qp == qp)
+			return chan;
+	return NULL;
+}
+
+/* states.c; inside the resource, or while it is being made */
+ibt_status_t ibtl_channel_ask(struct ibtl_channel *chan, struct ib_qp_attr *attr, int mask);
+ibt_status_t ibtl_channel_initialize(struct ibtl_channel *chan, const struct ibt_qp_info *info);
+
+/* step.c; likewise */
+ibt_status_t ibtl_channel_step(struct ibtl_channel *chan, enum ib_qp_state to, u32 flags,
+			       const struct ibt_qp_info *info);
+
+/* send.c */
+bool ibtl_send_queue_init(struct ibtl_queue *queue, u32 depth, u32 max_segments);
+struct ibtl_send_history *ibtl_history_create(u32 depth);
+void ibtl_history_clear(struct ibtl_send_history *history);
+
+#endif /* IBTL_VERBS_CHANNEL_H */

@@ -1,0 +1,210 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Completion queues and their handlers. */
+
+#include "verbs/cq.h"
+
+#define POLL_BATCH 32
+
+static struct ibtl_cq *to_cq(struct ibtl_resource *res)
+{
+	return container_of(res, struct ibtl_cq, res);
+}
+
+static void call_handler(struct work_struct *work)
+{
+	struct ibtl_cq *cq = container_of(work, struct ibtl_cq, work);
+	ibt_cq_handler_t handler;
+	void *arg;
+
+	spin_lock(&cq->handler_lock);
+	handler = cq->silenced ? NULL : cq->handler;
+	arg = cq->arg;
+	cq->runner = current;
+	spin_unlock(&cq->handler_lock);
+
+	if (handler)
+		handler(cq, arg);
+
+	spin_lock(&cq->handler_lock);
+	cq->runner = NULL;
+	WRITE_ONCE(cq->calls_ended, cq->calls_ended + 1);
+	spin_unlock(&cq->handler_lock);
+	if (wq_has_sleeper(&cq->call_ended))
+		wake_up_all(&cq->call_ended);
+	ibtl_resource_put(&cq->res);
+}
+
+/* Runs in an interrupt, and on rxe under the lock that polling and arming take. */
+static void on_completion(struct ib_cq *ibcq, void *context)
+{
+	ibtl_resource_queue(context, &to_cq(context)->work);
+}
+
+/* Drops handler_lock. A later call reads what was stored under it, so only this one matters. */
+static void wait_for_call(struct ibtl_cq *cq)
+	__releases(&cq->handler_lock)
+{
+	bool running = cq->runner && cq->runner != current;
+	unsigned long ended = cq->calls_ended;
+
+	spin_unlock(&cq->handler_lock);
+	if (running)
+		wait_event(cq->call_ended, READ_ONCE(cq->calls_ended) != ended);
+}
+
+void ibt_set_cq_handler(ibt_cq_hdl_t cq, ibt_cq_handler_t handler, void *arg)
+{
+	might_sleep();
+	if (!cq)
+		return;
+
+	spin_lock(&cq->handler_lock);
+	cq->handler = handler;
+	cq->arg = arg;
+	wait_for_call(cq);
+}
+EXPORT_SYMBOL_GPL(ibt_set_cq_handler);
+
+static void silence_cq(struct ibtl_resource *res)
+{
+	struct ibtl_cq *cq = to_cq(res);
+
+	spin_lock(&cq->handler_lock);
+	cq->silenced = true;
+	wait_for_call(cq);
+}
+
+static int destroy_cq(struct ibtl_resource *res)
+{
+	if (res->kept)
+		return -EBUSY;
+	ib_destroy_cq(to_cq(res)->ibcq);
+	kfree(to_cq(res)->scratch.memory);
+	return 0;
+}
+
+static void identify_cq(struct ibtl_resource *res, struct ibt_async_event *event)
+{
+	event->ev_cq_hdl = to_cq(res);
+}
+
+static const struct ibtl_resource_ops cq_ops = {
+	.kind = IBTL_CQ,
+	.invalid = IBT_CQ_HDL_INVALID,
+	.busy = IBT_CQ_BUSY,
+	.destroy = destroy_cq,
+	.silence = silence_cq,
+	.identify = identify_cq,
+};
+
+static ibt_status_t create_cq(struct ibtl_cq *cq, const struct ibt_cq_attr *attr, uint_t *size)
+{
+	struct ib_device *ibdev = ibtl_resource_device(&cq->res);
+	struct ib_cq_init_attr init = { .cqe = max(attr->cq_size, 1U) };
+	u32 vectors = max(ibdev->num_comp_vectors, 1);
+	static atomic_t turn;
+
+	if (attr->cq_size > cq->res.hca->attr.hca_max_cq_sz)
+		return IBT_HCA_CQ_EXCEEDED;
+	init.comp_vector = attr->cq_flags & IBT_CQ_HID ? attr->cq_hid - 1 :
+							 (u32)atomic_inc_return(&turn) % vectors;
+	if (init.comp_vector >= vectors)
+		return IBT_CQ_HID_INVALID;
+
+	cq->scratch.room = min_t(u32, init.cqe, POLL_BATCH);
+	cq->scratch.memory = kcalloc(cq->scratch.room, sizeof(struct ib_wc), GFP_KERNEL);
+	if (!cq->scratch.memory)
+		return IBT_INSUFF_KERNEL_RESOURCE;
+
+	/* Not ib_alloc_cq(), which takes each request's id for a pointer to a callback. */
+	cq->ibcq = __ib_create_cq(ibdev, on_completion, ibtl_resource_event, &cq->res, &init,
+				  cq->res.handle->client_name);
+	if (IS_ERR(cq->ibcq))
+		kfree(cq->scratch.memory);
+	else if (size)
+		*size = cq->ibcq->cqe;
+	return ibtl_made_status(cq->ibcq);
+}
+
+ibt_status_t ibt_alloc_cq(ibt_hca_hdl_t hca, ibt_cq_attr_t *attr, ibt_cq_hdl_t *result,
+			  uint_t *size)
+{
+	ibt_status_t status;
+	struct ibtl_cq *cq;
+
+	status = ibtl_check_making(hca, result, attr) ?:
+		 ibtl_check_flags(attr->cq_flags, IBT_CQ_HANDLER_IN_THREAD | IBT_CQ_HID,
+				  IBT_CQ_USER_MAP | IBT_CQ_DEFER_ALLOC);
+	if (status)
+		return status;
+
+	cq = kzalloc(sizeof(*cq), GFP_KERNEL);
+	if (!cq)
+		return IBT_INSUFF_KERNEL_RESOURCE;
+	INIT_WORK(&cq->work, call_handler);
+	spin_lock_init(&cq->handler_lock);
+	init_waitqueue_head(&cq->call_ended);
+
+	status = ibtl_resource_begin(&cq->res, &cq_ops, hca) ?:
+		 ibtl_resource_finish(&cq->res, create_cq(cq, attr, size));
+	if (!status)
+		*result = cq;
+	return status;
+}
+EXPORT_SYMBOL_GPL(ibt_alloc_cq);
+
+ibt_status_t ibt_free_cq(ibt_cq_hdl_t cq)
+{
+	might_sleep();
+	if (!cq)
+		return IBT_CQ_HDL_INVALID;
+	if (current_work() == &cq->work)
+		return IBT_ILLEGAL_OP;
+
+	/* Silenced meanwhile, since the running handler may set another. */
+	silence_cq(&cq->res);
+	spin_lock(&cq->handler_lock);
+	cq->handler = NULL;
+	cq->silenced = false;
+	spin_unlock(&cq->handler_lock);
+	return ibtl_resource_free(&cq->res);
+}
+EXPORT_SYMBOL_GPL(ibt_free_cq);
+
+static ibt_status_t arm(struct ib_cq *ibcq, bool solicited)
+{
+	/* rxe does not wake such a queue for flushed requests, and clients wait for those. */
+	if (ibcq->device->ops.driver_id == RDMA_DRIVER_RXE)
+		solicited = false;
+	return ib_req_notify_cq(ibcq, solicited ? IB_CQ_SOLICITED : IB_CQ_NEXT_COMP) < 0 ?
+	       IBT_FAILURE : IBT_SUCCESS;
+}
+
+ibt_status_t ibt_enable_cq_notify(ibt_cq_hdl_t cq, ibt_cq_notify_flags_t when)
+{
+	ibt_status_t status = IBT_CQ_HDL_INVALID;
+
+	if (!cq)
+		return status;
+	if (when != IBT_NEXT_COMPLETION && when != IBT_NEXT_SOLICITED)
+		return IBT_CQ_NOTIFY_TYPE_INVALID;
+
+	rcu_read_lock();
+	if (ibtl_resource_usable(&cq->res))
+		status = arm(cq->ibcq, when == IBT_NEXT_SOLICITED);
+	rcu_read_unlock();
+	return status;
+}
+EXPORT_SYMBOL_GPL(ibt_enable_cq_notify);
+
+void ibt_set_cq_private(ibt_cq_hdl_t cq, void *priv)
+{
+	ibtl_resource_set_private(ibtl_res(cq), priv);
+}
+EXPORT_SYMBOL_GPL(ibt_set_cq_private);
+
+void *ibt_get_cq_private(ibt_cq_hdl_t cq)
+{
+	return ibtl_resource_private(ibtl_res(cq));
+}
+EXPORT_SYMBOL_GPL(ibt_get_cq_private);

@@ -1,0 +1,193 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Memory regions. */
+
+#include <linux/random.h>
+
+#include "verbs/memory.h"
+#include "verbs/pd.h"
+
+#define REMOTE_CHANGES	(IBT_MR_ENABLE_REMOTE_WRITE | IBT_MR_ENABLE_REMOTE_ATOMIC)
+#define REMOTE_RIGHTS	(REMOTE_CHANGES | IBT_MR_ENABLE_REMOTE_READ)
+
+struct ibtl_mr {
+	struct ibtl_resource res;
+	struct ib_mr *ibmr;		/* NULL for DMA addresses, which need no object */
+	struct ibtl_memory memory;
+};
+
+static int destroy_mr(struct ibtl_resource *res)
+{
+	struct ibtl_mr *mr = container_of(res, struct ibtl_mr, res);
+	int err;
+
+	if (!mr->ibmr)
+		return 0;
+
+	err = ib_dereg_mr(mr->ibmr);
+	if (!err)
+		ibtl_memory_unmap(&mr->memory, ibtl_resource_device(res));
+	return err;
+}
+
+static const struct ibtl_resource_ops mr_ops = {
+	.kind = IBTL_MR,
+	.invalid = IBT_MR_HDL_INVALID,
+	.destroy = destroy_mr,
+};
+
+static int convert_rights(u32 flags)
+{
+	return (flags & IBT_MR_ENABLE_LOCAL_WRITE ? IB_ACCESS_LOCAL_WRITE : 0) |
+	       (flags & IBT_MR_ENABLE_REMOTE_READ ? IB_ACCESS_REMOTE_READ : 0) |
+	       (flags & IBT_MR_ENABLE_REMOTE_WRITE ? IB_ACCESS_REMOTE_WRITE : 0) |
+	       (flags & IBT_MR_ENABLE_REMOTE_ATOMIC ? IB_ACCESS_REMOTE_ATOMIC : 0);
+}
+
+/* The page size in which the device can list the memory, or 0. */
+static unsigned long choose_page_size(const struct ibtl_memory *memory, struct ib_device *ibdev)
+{
+	u32 longest = ibdev->attrs.max_fast_reg_page_list_len;
+	unsigned long large;
+
+	/* rxe takes any length, whatever it says, and has long got large pages wrong. */
+	if (ibdev->ops.driver_id == RDMA_DRIVER_RXE)
+		longest = INT_MAX;
+	if (ibtl_memory_pages(memory, PAGE_SIZE) <= longest)
+		return PAGE_SIZE;
+
+	large = ibtl_memory_largest_page(memory, ibdev->attrs.page_size_cap);
+	return large && ibtl_memory_pages(memory, large) <= longest ? large : 0;
+}
+
+/* These check a local key against the address that the pages had when they were listed. */
+static bool ignores_new_address(const struct ib_device *ibdev)
+{
+	return ibdev->ops.driver_id == RDMA_DRIVER_HFI1 || ibdev->ops.driver_id == RDMA_DRIVER_QIB;
+}
+
+static ibt_status_t list_pages(struct ibtl_mr *mr, unsigned long page_size)
+{
+	const struct sg_table *table = &mr->memory.table;
+	int mapped = ib_map_mr_sg(mr->ibmr, table->sgl, table->nents, NULL, page_size);
+
+	if (mapped != table->nents || mr->ibmr->length != mr->memory.len)
+		return mapped == -ENOMEM ? IBT_INSUFF_RESOURCE : IBT_MR_LEN_INVALID;
+	if (mr->ibmr->iova != mr->memory.start && ignores_new_address(mr->ibmr->device))
+		return IBT_NOT_SUPPORTED;
+	return IBT_SUCCESS;
+}
+
+static ibt_status_t make_region(struct ibtl_mr *mr, struct ibtl_pd *pd, u32 flags)
+{
+	struct ib_device *ibdev = pd->ibpd->device;
+	unsigned long page_size = choose_page_size(&mr->memory, ibdev);
+	ibt_status_t status;
+
+	if (!ibdev->ops.alloc_mr || !ibdev->attrs.max_fast_reg_page_list_len)
+		return IBT_NOT_SUPPORTED;
+	if (!page_size)
+		return IBT_MR_LEN_INVALID;
+
+	mr->ibmr = ib_alloc_mr(pd->ibpd, IB_MR_TYPE_MEM_REG,
+			       ibtl_memory_pages(&mr->memory, page_size));
+	if (IS_ERR(mr->ibmr))
+		return ibtl_made_status(mr->ibmr);
+
+	status = list_pages(mr, page_size);
+	mr->ibmr->iova = mr->memory.start;
+	/* So that the key of a region that has gone is unlikely to open its successor. */
+	ib_update_fast_reg_key(mr->ibmr, get_random_u32());
+
+	status = status ?: ibtl_registrar_register(pd, mr->ibmr, convert_rights(flags));
+	if (status)
+		ib_dereg_mr(mr->ibmr);
+	return status;
+}
+
+static ibt_status_t register_memory(struct ibtl_mr *mr, struct ibtl_pd *pd,
+				    const struct ibt_mr_attr *attr, struct ibt_mr_desc *desc)
+{
+	struct ib_device *ibdev = ibtl_resource_device(&mr->res);
+	bool writable = attr->mr_flags & IBT_MR_ENABLE_LOCAL_WRITE;
+	ibt_status_t status;
+
+	if (!ibtl_resource_need(&mr->res, ibtl_res(pd)))
+		return IBT_PD_HDL_INVALID;
+	if (attr->mr_as)
+		return IBT_NOT_SUPPORTED;
+	if ((attr->mr_flags & REMOTE_CHANGES) && !writable)
+		return IBT_MR_ACCESS_REQ_INVALID;
+
+	status = ibtl_memory_map(&mr->memory, ibdev, attr->mr_vaddr, attr->mr_len,
+				 writable ? DMA_BIDIRECTIONAL : DMA_TO_DEVICE);
+	if (status)
+		return status;
+
+	status = make_region(mr, pd, attr->mr_flags);
+	if (status) {
+		ibtl_memory_unmap(&mr->memory, ibdev);
+		return status;
+	}
+
+	*desc = (struct ibt_mr_desc){
+		.md_vaddr = attr->mr_vaddr,
+		.md_lkey = mr->ibmr->lkey,
+		.md_rkey = attr->mr_flags & REMOTE_RIGHTS ? mr->ibmr->rkey : 0,
+	};
+	return IBT_SUCCESS;
+}
+
+ibt_status_t ibt_register_mr(ibt_hca_hdl_t hca, ibt_pd_hdl_t pd, ibt_mr_attr_t *attr,
+			     ibt_mr_hdl_t *result, ibt_mr_desc_t *desc)
+{
+	ibt_status_t status = ibtl_check_making(hca, result, attr && desc);
+	struct ibtl_mr *mr;
+
+	if (status)
+		return status;
+
+	mr = kzalloc(sizeof(*mr), GFP_KERNEL);
+	status = ibtl_resource_begin(ibtl_res(mr), &mr_ops, hca) ?:
+		 ibtl_resource_finish(&mr->res, register_memory(mr, pd, attr, desc));
+	if (!status)
+		*result = mr;
+	return status;
+}
+EXPORT_SYMBOL_GPL(ibt_register_mr);
+
+static ibt_status_t register_dma(struct ibtl_mr *mr, struct ibtl_pd *pd,
+				 const struct ibt_dmr_attr *attr, struct ibt_mr_desc *desc)
+{
+	if (!ibtl_resource_need(&mr->res, ibtl_res(pd)))
+		return IBT_PD_HDL_INVALID;
+	/* The key checks no bounds, so it would open all of memory to the peer. */
+	if (attr->dmr_flags & REMOTE_RIGHTS)
+		return IBT_MR_ACCESS_REQ_INVALID;
+
+	*desc = (struct ibt_mr_desc){ attr->dmr_paddr, pd->ibpd->local_dma_lkey };
+	return IBT_SUCCESS;
+}
+
+ibt_status_t ibt_register_dma_mr(ibt_hca_hdl_t hca, ibt_pd_hdl_t pd, ibt_dmr_attr_t *attr,
+				 ibt_mr_hdl_t *result, ibt_mr_desc_t *desc)
+{
+	ibt_status_t status = ibtl_check_making(hca, result, attr && desc);
+	struct ibtl_mr *mr;
+
+	if (status)
+		return status;
+
+	mr = kzalloc(sizeof(*mr), GFP_KERNEL);
+	status = ibtl_resource_begin(ibtl_res(mr), &mr_ops, hca) ?:
+		 ibtl_resource_finish(&mr->res, register_dma(mr, pd, attr, desc));
+	if (!status)
+		*result = mr;
+	return status;
+}
+EXPORT_SYMBOL_GPL(ibt_register_dma_mr);
+
+ibt_status_t ibt_deregister_mr(ibt_hca_hdl_t hca, ibt_mr_hdl_t mr)
+{
+	return ibtl_free_owned(hca, ibtl_res(mr), IBT_MR_HDL_INVALID);
+}
+EXPORT_SYMBOL_GPL(ibt_deregister_mr);

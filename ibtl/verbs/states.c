@@ -1,0 +1,186 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The calls that change a channel's state, and which steps each of them means. */
+
+#include "verbs/channel.h"
+
+#define STEP_FLAGS	(IBT_CEP_SET_RESET_INIT | IBT_CEP_SET_INIT_RTR | IBT_CEP_SET_RTR_RTS)
+#define RIGHTS		(IBT_CEP_SET_RDMA_R | IBT_CEP_SET_RDMA_W | IBT_CEP_SET_ATOMIC | \
+			 IBT_CEP_SET_QKEY)
+#define PLACE		(IBT_CEP_SET_PKEY_IX | IBT_CEP_SET_PORT)
+#define RECEIVING	(IBT_CEP_SET_ADDS_VECT | IBT_CEP_SET_RDMARA_IN)
+#define SENDING		(IBT_CEP_SET_TIMEOUT | IBT_CEP_SET_RETRY | IBT_CEP_SET_RNR_NAK_RETRY | \
+			 IBT_CEP_SET_RDMARA_OUT)
+#define TUNING		(IBT_CEP_SET_MIN_RNR_NAK | IBT_CEP_SET_ALT_PATH)
+
+static_assert((int)IBT_STATE_RESET == IB_QPS_RESET && (int)IBT_STATE_ERROR == IB_QPS_ERR);
+
+/* The flags of attributes that each starting state accepts. */
+static const u32 accepted[] = {
+	[IB_QPS_RESET] = RIGHTS | PLACE,
+	[IB_QPS_INIT] = RIGHTS | PLACE | RECEIVING | TUNING,
+	[IB_QPS_RTR] = RIGHTS | SENDING | TUNING | IBT_CEP_SET_MIG,
+	[IB_QPS_RTS] = RIGHTS | TUNING | IBT_CEP_SET_MIG | IBT_CEP_SET_SQD_EVENT,
+	[IB_QPS_SQD] = RIGHTS | PLACE | RECEIVING | SENDING | TUNING | IBT_CEP_SET_MIG,
+	[IB_QPS_SQE] = RIGHTS,
+	[IB_QPS_ERR] = 0,
+};
+
+/* Enough for every step that reads no more than a port. */
+static const struct ibt_qp_info rc_on_port_1 = { .qp_transport.rc.rc_path.cep_hca_port_num = 1 };
+static const struct ibt_qp_info ud_on_port_1 = { .qp_transport.ud.ud_port = 1 };
+
+/* The device changes the state by itself when a request fails. */
+ibt_status_t ibtl_channel_ask(struct ibtl_channel *chan, struct ib_qp_attr *attr, int mask)
+{
+	struct ib_qp_init_attr unused = {};
+	int err;
+
+	memset(attr, 0, sizeof(*attr));
+	err = ib_query_qp(chan->qp, attr, mask | IB_QP_STATE, &unused);
+	if (err)
+		return err == -ENOMEM ? IBT_INSUFF_RESOURCE : IBT_FAILURE;
+
+	WRITE_ONCE(chan->state, min_t(u32, attr->qp_state, IB_QPS_ERR));
+	return IBT_SUCCESS;
+}
+
+static noinline_for_stack ibt_status_t update_state(struct ibtl_channel *chan)
+{
+	struct ib_qp_attr attr;
+
+	return ibtl_channel_ask(chan, &attr, 0);
+}
+
+static ibt_status_t plain_step(struct ibtl_channel *chan, enum ib_qp_state to)
+{
+	return ibtl_channel_step(chan, to, 0,
+				 chan->transport == IBT_RC_SRV ? &rc_on_port_1 : &ud_on_port_1);
+}
+
+static ibt_status_t flush(struct ibtl_channel *chan)
+{
+	/* Linux has no step from RESET to ERROR. */
+	if (chan->state == IB_QPS_RESET)
+		return plain_step(chan, IB_QPS_INIT) ?: plain_step(chan, IB_QPS_ERR);
+	return plain_step(chan, IB_QPS_ERR);
+}
+
+/* The channel is in RESET, and is so again after a failure. */
+ibt_status_t ibtl_channel_initialize(struct ibtl_channel *chan, const struct ibt_qp_info *info)
+{
+	ibt_status_t status = ibtl_channel_step(chan, IB_QPS_INIT, 0, info);
+
+	if (status || chan->transport == IBT_RC_SRV)
+		return status;
+
+	status = plain_step(chan, IB_QPS_RTR) ?: ibtl_channel_step(chan, IB_QPS_RTS, 0, info);
+	if (status)
+		plain_step(chan, IB_QPS_RESET);
+	return status;
+}
+
+/* The state that the flags ask for, or a negative number if they make no sense in this one. */
+static int target_state(enum ib_qp_state from, u32 flags, const struct ibt_qp_info *info)
+{
+	static const u32 step_from[IB_QPS_ERR + 1] = {
+		[IB_QPS_RESET] = IBT_CEP_SET_RESET_INIT,
+		[IB_QPS_INIT] = IBT_CEP_SET_INIT_RTR,
+		[IB_QPS_RTR] = IBT_CEP_SET_RTR_RTS,
+	};
+	u32 to = info->qp_state, step = flags & STEP_FLAGS;
+
+	if (step && (step != step_from[from] || ((flags & IBT_CEP_SET_STATE) && to != from + 1)))
+		return -1;
+	if (step)
+		return from + 1;
+	if (!(flags & IBT_CEP_SET_STATE))
+		return from;
+	if (to > IB_QPS_ERR || (to == IB_QPS_RTS && (u32)info->qp_current_state != from))
+		return -1;
+	return to;
+}
+
+static ibt_status_t modify(struct ibtl_channel *chan, u32 flags, const struct ibt_qp_info *info)
+{
+	int to = target_state(chan->state, flags, info);
+
+	if (to < 0)
+		return IBT_CHAN_STATE_INVALID;
+	if (flags & ~(STEP_FLAGS | IBT_CEP_SET_STATE | accepted[chan->state]))
+		return IBT_CHAN_ATTR_RO;
+	if (!flags)
+		return IBT_SUCCESS;
+	return to == IB_QPS_ERR ? flush(chan) : ibtl_channel_step(chan, to, flags, info);
+}
+
+static ibt_status_t check_info(struct ibtl_channel *chan, const struct ibt_qp_info *info)
+{
+	if (!info)
+		return IBT_INVALID_PARAM;
+	return info->qp_trans == chan->transport ? update_state(chan) : IBT_CHAN_SRV_TYPE_INVALID;
+}
+
+ibt_status_t ibt_modify_qp(ibt_qp_hdl_t qp, ibt_cep_modify_flags_t flags, ibt_qp_info_t *info,
+			   ibt_queue_sizes_t *got)
+{
+	ibt_status_t status;
+
+	if (!ibtl_resource_enter(ibtl_res(qp)))
+		return IBT_CHAN_HDL_INVALID;
+	status = check_info(qp, info) ?: modify(qp, flags, info);
+	if (!status && got)
+		*got = (struct ibt_queue_sizes){ qp->sends.depth, qp->receives.depth };
+	ibtl_resource_leave(&qp->res);
+	return status;
+}
+EXPORT_SYMBOL_GPL(ibt_modify_qp);
+
+ibt_status_t ibt_initialize_qp(ibt_qp_hdl_t qp, ibt_qp_info_t *info)
+{
+	ibt_status_t status;
+
+	if (!ibtl_resource_enter(ibtl_res(qp)))
+		return IBT_CHAN_HDL_INVALID;
+	status = check_info(qp, info) ?:
+		 qp->state == IB_QPS_RESET ? ibtl_channel_initialize(qp, info) :
+					     IBT_CHAN_STATE_INVALID;
+	if (!status)
+		info->qp_state = (ibt_cep_state_t)qp->state;
+	ibtl_resource_leave(&qp->res);
+	return status;
+}
+EXPORT_SYMBOL_GPL(ibt_initialize_qp);
+
+ibt_status_t ibt_recover_ud_channel(ibt_channel_hdl_t chan)
+{
+	ibt_status_t status;
+
+	if (!ibtl_resource_enter(ibtl_res(chan)))
+		return IBT_CHAN_HDL_INVALID;
+	status = chan->transport == IBT_UD_SRV ? update_state(chan) : IBT_CHAN_SRV_TYPE_INVALID;
+	if (!status)
+		status = chan->state == IB_QPS_SQE ? plain_step(chan, IB_QPS_RTS) :
+						     IBT_CHAN_STATE_INVALID;
+	ibtl_resource_leave(&chan->res);
+	return status;
+}
+EXPORT_SYMBOL_GPL(ibt_recover_ud_channel);
+
+ibt_status_t ibt_flush_channel(ibt_channel_hdl_t chan)
+{
+	ibt_status_t status;
+
+	if (!ibtl_resource_enter(ibtl_res(chan)))
+		return IBT_CHAN_HDL_INVALID;
+	/* Only ibtl takes a channel out of RESET, so there is no need to ask. */
+	status = flush(chan);
+	ibtl_resource_leave(&chan->res);
+	return status;
+}
+EXPORT_SYMBOL_GPL(ibt_flush_channel);
+
+ibt_status_t ibt_flush_qp(ibt_qp_hdl_t qp)
+{
+	return ibt_flush_channel(qp);
+}
+EXPORT_SYMBOL_GPL(ibt_flush_qp);

@@ -1,0 +1,97 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What all kinds of resource share. */
+#ifndef IBTL_VERBS_VERBS_H
+#define IBTL_VERBS_VERBS_H
+
+#include <linux/slab.h>
+#include <ibtl/ibtl.h>
+
+#include "client/resource.h"
+
+/* Of a call into the driver whose arguments ibtl has checked. */
+static inline ibt_status_t ibtl_verb_status(int err)
+{
+	switch (err) {
+	case 0:
+		return IBT_SUCCESS;
+	case -EOPNOTSUPP:
+		return IBT_NOT_SUPPORTED;
+	case -EINVAL:
+		return IBT_INVALID_PARAM;
+	case -ENOMEM:
+	case -ENOSPC:
+	case -ENFILE:
+	case -EAGAIN:
+	case -EBUSY:
+		return IBT_INSUFF_RESOURCE;
+	default:
+		return IBT_FAILURE;
+	}
+}
+
+/* Of a pointer that a driver made. rxe and some firmware say EINVAL when they have no more. */
+static inline ibt_status_t ibtl_made_status(const void *object)
+{
+	int err = PTR_ERR_OR_ZERO(object);
+
+	return err == -EINVAL ? IBT_INSUFF_RESOURCE : ibtl_verb_status(err);
+}
+
+static inline ibt_status_t ibtl_check_flags(u32 flags, u32 supported, u32 unsupported)
+{
+	if (flags & ~(supported | unsupported))
+		return IBT_INVALID_PARAM;
+	return flags & unsupported ? IBT_NOT_SUPPORTED : IBT_SUCCESS;
+}
+
+/* The first checks of a call that makes a resource. *@result is NULL afterwards. */
+#define ibtl_check_making(handle, result, has_arguments)			\
+({										\
+	might_sleep();								\
+	if (result)								\
+		*(result) = NULL;						\
+	!(handle) ? IBT_HCA_HDL_INVALID :					\
+	(result) && (has_arguments) ? IBT_SUCCESS : IBT_INVALID_PARAM;		\
+})
+
+/* For the calls that name the owner too. @handle is not dereferenced. */
+static inline ibt_status_t ibtl_free_owned(struct ibtl_handle *handle, struct ibtl_resource *res,
+					   ibt_status_t invalid)
+{
+	might_sleep();
+	if (!handle)
+		return IBT_HCA_HDL_INVALID;
+	return res && res->handle == handle ? ibtl_resource_free(res) : invalid;
+}
+
+/*
+ * Room in which requests or completions change their form. A caller that finds
+ * it taken uses its stack, so nobody waits and nobody turns interrupts off.
+ */
+struct ibtl_scratch {
+	unsigned long taken;
+	bool contended;		/* ever */
+	u32 room;		/* in requests or completions */
+	void *memory;
+};
+
+static inline bool ibtl_scratch_take(struct ibtl_scratch *scratch)
+{
+	if (likely(!test_and_set_bit_lock(0, &scratch->taken)))
+		return true;
+	WRITE_ONCE(scratch->contended, true);
+	return false;
+}
+
+/* Callers on their stacks are not counted, so after the first there may always be one. */
+static inline bool ibtl_scratch_in_use(const struct ibtl_scratch *scratch)
+{
+	return test_bit_acquire(0, &scratch->taken) || READ_ONCE(scratch->contended);
+}
+
+static inline void ibtl_scratch_return(struct ibtl_scratch *scratch)
+{
+	clear_bit_unlock(0, &scratch->taken);
+}
+
+#endif /* IBTL_VERBS_VERBS_H */

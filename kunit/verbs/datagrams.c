@@ -1,0 +1,242 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* UD channels and their destinations. */
+
+#include <linux/delay.h>
+
+#include "link.h"
+
+static ibt_wc_t pass_datagram(struct kunit *test, struct endpoint *from, ibt_ud_dest_hdl_t dest,
+			      struct endpoint *to)
+{
+	ibt_send_wr_t wr = ud_send(dest);
+	ibt_wc_t wc;
+
+	wr.wr_flags = IBT_WR_SEND_IMMED;
+	wr.wr.ud.udwr_immed = 0x0a0b0c0d;
+	get_random_bytes(from->buffer + SZ_4K, 16);
+	ASSERT_OK(test, endpoint_receive(to, to->ud, 0, 100));
+	ASSERT_OK(test, endpoint_post(from, &wr, SZ_4K, 16));
+	EXPECT_COMPLETION(test, from->send_cq, IBT_WC_SUCCESS);
+
+	wc = next_completion(test, to->recv_cq);
+	KUNIT_EXPECT_EQ(test, wc.wc_bytes_xfer, GRH_SIZE + 16);
+	KUNIT_EXPECT_EQ(test, wc.wc_flags, IBT_WC_GRH_PRESENT | IBT_WC_IMMED_DATA_PRESENT);
+	KUNIT_EXPECT_EQ(test, wc.wc_immed_data, 0x0a0b0c0d);
+	KUNIT_EXPECT_EQ(test, wc.wc_qpn, from->self.ud_qpn);
+	KUNIT_EXPECT_EQ(test, memcmp(to->buffer + GRH_SIZE, from->buffer + SZ_4K, 16), 0);
+	return wc;
+}
+
+static const struct family {
+	const char *name;
+	u64 near_ipv4;
+} families[] = {
+	{ "link-local IPv6" },
+	{ "IPv4", 0xffffc0000201 },
+};
+
+NAMED_PARAMS(families);
+
+static void reply_finds_the_sender(struct kunit *test)
+{
+	const struct family *row = test->param_value;
+	ibt_ud_dest_query_attr_t attr;
+	ibtl_cm_hca_port_t found;
+	ibt_ud_dest_hdl_t reply;
+	ibt_wc_t wc;
+
+	if (row->near_ipv4) {
+		WAIT_FOR(test, !ibtl_cm_get_hca_port(gid_of(0, row->near_ipv4), 0, &found));
+		near.gid_index = found.hp_sgid_ix;
+		WAIT_FOR(test, !ibtl_cm_get_hca_port(gid_of(0, row->near_ipv4 + 1), 0, &found));
+		far.gid_index = found.hp_sgid_ix;
+		reconnect(test);
+	}
+
+	wc = pass_datagram(test, &near, near.dest, &far);
+	ASSERT_OK(test, ibt_alloc_ud_dest(far.hca, 0, far.pd, &reply));
+	EXPECT_OK(test, ibt_modify_reply_ud_dest(far.ud, reply, 0, &wc, far.self.buffer));
+	KUNIT_EXPECT_EQ(test, reply->ud_qkey, ENDPOINT_QKEY);
+	KUNIT_EXPECT_EQ(test, reply->ud_dst_qpn, near.self.ud_qpn);
+	pass_datagram(test, &far, reply, &near);
+
+	EXPECT_OK(test, ibt_query_ud_dest(reply, &attr));
+	KUNIT_EXPECT_EQ(test, attr.ud_addr_vect.av_dgid.gid_guid, near.self.gid.gid_guid);
+	KUNIT_EXPECT_EQ(test, attr.ud_addr_vect.av_sgid.gid_guid, far.self.gid.gid_guid);
+	KUNIT_EXPECT_EQ(test, attr.ud_addr_vect.av_sgid_ix, far.gid_index);
+	KUNIT_EXPECT_TRUE(test, attr.ud_pd == far.pd && attr.ud_hca_hdl == far.hca);
+	EXPECT_OK(test, ibt_free_ud_dest(reply));
+}
+
+static void bad_destinations_are_refused(struct kunit *test)
+{
+	ibt_adds_vect_t av = endpoint_vector(&near);
+	ibt_wc_t wc = {};
+	ibt_ud_dest_hdl_t blank;
+	ibt_send_wr_t wr;
+
+	ASSERT_OK(test, ibt_alloc_ud_dest(near.hca, 0, near.pd, &blank));
+	KUNIT_EXPECT_EQ(test, blank->ud_dst_qpn | blank->ud_qkey, 0);
+	EXPECT_OK(test, ibt_modify_ud_dest(blank, 1, 2, NULL));
+	av.av_port_num = 2;
+	EXPECT_STATUS(test, ibt_modify_ud_dest(blank, 3, 4, &av), IBT_HCA_PORT_INVALID);
+	EXPECT_STATUS(test, ibt_modify_reply_ud_dest(near.rc, blank, 0, &wc, 0),
+		      IBT_CHAN_SRV_TYPE_INVALID);
+	EXPECT_STATUS(test, ibt_modify_reply_ud_dest(near.ud, blank, 0, NULL, 0),
+		      IBT_INVALID_PARAM);
+	EXPECT_STATUS(test, ibt_modify_reply_ud_dest(near.ud, blank, 0, &wc, 0), IBT_INVALID_PARAM);
+	wc.wc_flags = IBT_WC_GRH_PRESENT;
+	EXPECT_STATUS(test, ibt_modify_reply_ud_dest(near.ud, blank, 0, &wc, 0), IBT_INVALID_PARAM);
+	EXPECT_STATUS(test, ibt_modify_reply_ud_dest(near.ud, far.dest, 0, &wc, 0),
+		      IBT_UD_DEST_HDL_INVALID);
+	EXPECT_STATUS(test, ibt_query_ud_dest(blank, NULL), IBT_INVALID_PARAM);
+	KUNIT_EXPECT_TRUE(test, blank->ud_qkey == 1 && blank->ud_dst_qpn == 2);
+
+	wr = ud_send(blank);
+	EXPECT_STATUS(test, endpoint_post(&near, &wr, 0, 8), IBT_UD_DEST_HDL_INVALID);
+	wr = ud_send(far.dest);
+	EXPECT_STATUS(test, endpoint_post(&near, &wr, 0, 8), IBT_UD_DEST_HDL_INVALID);
+	wr = ud_send(NULL);
+	EXPECT_STATUS(test, endpoint_post(&near, &wr, 0, 8), IBT_UD_DEST_HDL_INVALID);
+	wr = ud_send(near.dest);
+	wr.wr_opcode = IBT_WRC_RDMAW;
+	EXPECT_STATUS(test, endpoint_post(&near, &wr, 0, 8), IBT_CHAN_OP_TYPE_INVALID);
+	EXPECT_OK(test, ibt_free_ud_dest(blank));
+}
+
+static void set_ud_state(struct kunit *test, ibt_cep_state_t from, ibt_cep_state_t to)
+{
+	ibt_qp_info_t info = { .qp_state = to, .qp_current_state = from, .qp_trans = IBT_UD_SRV };
+
+	ASSERT_OK(test, ibt_modify_qp(near.ud, IBT_CEP_SET_STATE, &info, NULL));
+}
+
+static struct ib_ud_wr held;
+
+static int hold_send(struct ib_qp *qp, const struct ib_send_wr *wr, const struct ib_send_wr **bad)
+{
+	held = *ud_wr(wr);
+	return 0;
+}
+
+/* The send reaches rxe late, as if it had waited in the queue. */
+static void send_outlives_its_destination(struct kunit *test)
+{
+	ibt_send_wr_t wr = ud_send(near.dest);
+	struct ib_qp *qp = driver_qp(test, near.ud);
+	ibt_adds_vect_t av = endpoint_vector(&near);
+	int users;
+
+	driver_ops()->post_send = hold_send;
+	ASSERT_OK(test, ibt_post_send(near.ud, &wr, 1, NULL));
+	driver_ops()->post_send = real_ops.post_send;
+
+	av.av_dgid = near.self.gid;
+	EXPECT_OK(test, ibt_modify_ud_dest(near.dest, 0, 0, &av));
+	users = atomic_read(&qp->pd->usecnt);
+	EXPECT_OK(test, ibt_free_ud_dest(near.dest));
+	near.dest = NULL;
+	WAIT_FOR(test, atomic_read(&qp->pd->usecnt) < users);
+
+	ASSERT_OK(test, endpoint_receive(&far, far.ud, 0, 100));
+	KUNIT_EXPECT_EQ(test, ib_post_send(qp, &held.wr, NULL), 0);
+	EXPECT_COMPLETION(test, far.recv_cq, IBT_WC_SUCCESS);
+}
+
+static void old_addresses_do_not_pile_up(struct kunit *test)
+{
+	ibt_ud_chan_alloc_args_t args = ud_args(&near);
+	struct ib_pd *pd = driver_qp(test, near.ud)->pd;
+	ibt_adds_vect_t av = endpoint_vector(&near);
+	ibt_send_wr_t wr = ud_send(near.dest);
+	int i, before = atomic_read(&pd->usecnt);
+	ibt_channel_hdl_t chan;
+
+	ASSERT_OK(test, ibt_alloc_ud_channel(near.hca, 0, &args, &chan, NULL));
+	driver_ops()->post_send = hold_send;
+	av.av_dgid = near.self.gid;
+	for (i = 0; i < 800; i++) {
+		/* The first 100 go to one address. */
+		av.av_flow = max(i, 100);
+		ASSERT_OK(test, ibt_modify_ud_dest(near.dest, 0, 0, &av) ?:
+				ibt_post_send(chan, &wr, 1, NULL));
+		if (i == 100)
+			KUNIT_EXPECT_LE(test, atomic_read(&pd->usecnt), before + 2);
+	}
+	KUNIT_EXPECT_TRUE(test, COMES_TRUE(atomic_read(&pd->usecnt) <= before + 513));
+	EXPECT_OK(test, ibt_flush_channel(chan));
+	KUNIT_EXPECT_TRUE(test, COMES_TRUE(atomic_read(&pd->usecnt) <= before + 1));
+	EXPECT_OK(test, ibt_free_channel(chan));
+}
+
+static struct {
+	bool posting;
+	bool overlapped;
+} race;
+
+/* The send has completed, and its poster is slow to come out of the driver. */
+static int dawdle(struct ib_qp *qp, const struct ib_send_wr *wr, const struct ib_send_wr **bad)
+{
+	unsigned long deadline = jiffies + 20 * HZ;
+
+	WRITE_ONCE(race.posting, true);
+	while (ibt_post_recv(near.ud, NULL, 0, NULL) != IBT_CHAN_HDL_INVALID &&
+	       time_before(jiffies, deadline))
+		cpu_relax();
+	/* Not a wait: time for a free that does not wait to get ahead. */
+	mdelay(100);
+	WRITE_ONCE(race.posting, false);
+	return 0;
+}
+
+static int note_destroy(struct ib_qp *qp, struct ib_udata *udata)
+{
+	race.overlapped |= READ_ONCE(race.posting);
+	return real_ops.destroy_qp(qp, udata);
+}
+
+static long post_datagram(struct job *job)
+{
+	ibt_send_wr_t wr = ud_send(near.dest);
+
+	return ibt_post_send(near.ud, &wr, 1, NULL);
+}
+
+static void free_waits_for_a_post_that_has_not_returned(struct kunit *test)
+{
+	struct job *job;
+
+	driver_ops()->post_send = dawdle;
+	driver_ops()->destroy_qp = note_destroy;
+	job = start_job(test, post_datagram, NULL);
+	WAIT_FOR(test, READ_ONCE(race.posting));
+	EXPECT_OK(test, ibt_free_channel(near.ud));
+	EXPECT_OK(test, finish_job(test, job));
+	near.ud = NULL;
+	KUNIT_EXPECT_FALSE(test, race.overlapped);
+}
+
+static void failed_channel_starts_again_from_reset(struct kunit *test)
+{
+	ibt_qp_info_t info = query_qp(test, near.ud)->qp_info;
+	ibt_send_wr_t wr = ud_send(near.dest);
+
+	ASSERT_OK(test, endpoint_post(&near, &wr, BUFFER_SIZE, 8));
+	KUNIT_EXPECT_NE(test, next_completion(test, near.send_cq).wc_status, IBT_WC_SUCCESS);
+	WAIT_FOR(test, query_qp(test, near.ud)->qp_info.qp_state == IBT_STATE_ERROR);
+	set_ud_state(test, IBT_STATE_ERROR, IBT_STATE_RESET);
+	EXPECT_OK(test, ibt_initialize_qp(near.ud, &info));
+	pass_datagram(test, &near, near.dest, &far);
+}
+
+static struct kunit_case datagrams_cases[] = {
+	KUNIT_CASE_PARAM(reply_finds_the_sender, families_gen_params),
+	KUNIT_CASE(bad_destinations_are_refused),
+	KUNIT_CASE(send_outlives_its_destination),
+	KUNIT_CASE(old_addresses_do_not_pile_up),
+	KUNIT_CASE(free_waits_for_a_post_that_has_not_returned),
+	KUNIT_CASE(failed_channel_starts_again_from_reset),
+	{}
+};
+
+LINK_SUITE("ibtl_verbs_", datagrams);

@@ -1,0 +1,8 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# Build with: make -C /lib/modules/$(uname -r)/build M=$PWD
+
+obj-m += ibt_pingpong.o
+ibt_pingpong-y := endpoint.o main.o
+
+ccflags-y += -I/usr/src/ibtl/include
+KBUILD_EXTRA_SYMBOLS += /usr/src/ibtl/$(KERNELRELEASE)/Module.symvers
