@@ -79,7 +79,7 @@ static int destroy_cq(struct ibtl_resource *res)
 	if (res->kept)
 		return -EBUSY;
 	ib_destroy_cq(to_cq(res)->ibcq);
-	kfree(to_cq(res)->scratch.memory);
+	kfree(to_cq(res)->polled);
 	return 0;
 }
 
@@ -111,16 +111,16 @@ static ibt_status_t create_cq(struct ibtl_cq *cq, const struct ibt_cq_attr *attr
 	if (init.comp_vector >= vectors)
 		return IBT_CQ_HID_INVALID;
 
-	cq->scratch.room = min_t(u32, init.cqe, POLL_BATCH);
-	cq->scratch.memory = kcalloc(cq->scratch.room, sizeof(struct ib_wc), GFP_KERNEL);
-	if (!cq->scratch.memory)
+	cq->room = min_t(u32, init.cqe, POLL_BATCH);
+	cq->polled = kcalloc(cq->room, sizeof(*cq->polled), GFP_KERNEL);
+	if (!cq->polled)
 		return IBT_INSUFF_KERNEL_RESOURCE;
 
 	/* Not ib_alloc_cq(), which takes each request's id for a pointer to a callback. */
 	cq->ibcq = __ib_create_cq(ibdev, on_completion, ibtl_resource_event, &cq->res, &init,
 				  cq->res.handle->client_name);
 	if (IS_ERR(cq->ibcq))
-		kfree(cq->scratch.memory);
+		kfree(cq->polled);
 	else if (size)
 		*size = cq->ibcq->cqe;
 	return ibtl_made_status(cq->ibcq);

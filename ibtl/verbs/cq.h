@@ -7,7 +7,9 @@
 struct ibtl_cq {
 	struct ibtl_resource res;
 	struct ib_cq *ibcq;
-	struct ibtl_scratch scratch;	/* of struct ib_wc */
+	struct ibtl_scratch scratch;
+	struct ib_wc *polled;		/* scratch */
+	u32 room;
 	struct work_struct work;	/* holds a reference while queued */
 
 	/* Not a mutex across the handler, or lockdep would tie all clients' locks together. */

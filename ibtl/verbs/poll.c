@@ -115,7 +115,7 @@ ibt_status_t ibt_poll_cq(ibt_cq_hdl_t cq, ibt_wc_t *wc, uint_t max, uint_t *got)
 	} else if (unlikely(!wc || !max)) {
 		status = IBT_INVALID_PARAM;
 	} else if (likely(ibtl_scratch_take(&cq->scratch))) {
-		count = poll_through(cq->ibcq, cq->scratch.memory, cq->scratch.room, wc, max);
+		count = poll_through(cq->ibcq, cq->polled, cq->room, wc, max);
 		ibtl_scratch_return(&cq->scratch);
 	} else {
 		count = poll_through_stack(cq->ibcq, wc, max);

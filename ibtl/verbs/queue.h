@@ -8,13 +8,6 @@
 #define MAX_CHAIN	128
 #define STACK_CHAIN	2
 
-/* Its sizes never change. */
-struct ibtl_queue {
-	u32 depth;
-	u32 max_segments;
-	struct ibtl_scratch scratch;	/* segments, and then requests */
-};
-
 /* Room for one chain. Any single request fits. */
 struct chain {
 	void *requests;
@@ -23,33 +16,35 @@ struct chain {
 	struct ib_sge *segments_end;
 };
 
-/* Most requests have one or two segments, and one with more only ends its chain sooner. */
-static inline u32 segment_room(const struct ibtl_queue *queue)
-{
-	return queue->scratch.room * min(queue->max_segments, 2U) + queue->max_segments;
-}
+/* Only the scratch's flags change. */
+struct ibtl_queue {
+	u32 depth;
+	u32 max_segments;
+	struct ibtl_scratch scratch;
+	struct chain chain;		/* in one allocation, which starts with the segments */
+};
 
 static inline bool ibtl_queue_init(struct ibtl_queue *queue, u32 depth, u32 max_segments,
 				   size_t request_size)
 {
+	u32 room = clamp_t(u32, depth, 1, MAX_CHAIN), nsegments;
+	struct ib_sge *segments;
+
 	queue->depth = depth;
 	queue->max_segments = min_t(u32, max_segments, IBT_MAX_SGL);
-	queue->scratch.room = clamp_t(u32, depth, 1, MAX_CHAIN);
-	queue->scratch.memory = kvzalloc(segment_room(queue) * sizeof(struct ib_sge) +
-					 queue->scratch.room * request_size, GFP_KERNEL);
-	return queue->scratch.memory;
+
+	/* Most requests have one or two segments, and one with more only ends its chain sooner. */
+	nsegments = room * min(max_segments, 2U) + queue->max_segments;
+	segments = kvzalloc(nsegments * sizeof(*segments) + room * request_size, GFP_KERNEL);
+	if (segments)
+		queue->chain = (struct chain){ segments + nsegments, room, segments,
+					       segments + nsegments };
+	return segments;
 }
 
 static inline void ibtl_queue_destroy(struct ibtl_queue *queue)
 {
-	kvfree(queue->scratch.memory);
-}
-
-static inline struct chain scratch_chain(const struct ibtl_queue *queue)
-{
-	struct ib_sge *segments = queue->scratch.memory, *end = segments + segment_room(queue);
-
-	return (struct chain){ end, queue->scratch.room, segments, end };
+	kvfree(queue->chain.segments);
 }
 
 /* Returns how many are not empty. Some devices take a length of 0 for 2 GiB. */

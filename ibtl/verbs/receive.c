@@ -19,9 +19,9 @@ static ibt_status_t refusal(struct receiver to, int err)
 }
 
 /* Posts one chain from the start of @wr, and adds what was accepted to @posted. */
-static ibt_status_t post_receive_chain(const struct ibtl_queue *queue, struct receiver to,
-				       const struct chain *chain, const struct ibt_recv_wr *wr,
-				       u32 count, u32 *posted)
+static __always_inline ibt_status_t post_chain(const struct ibtl_queue *queue, struct receiver to,
+					       const struct chain *chain,
+					       const struct ibt_recv_wr *wr, u32 count, u32 *posted)
 {
 	struct ib_recv_wr *first = chain->requests, *end = first + min(count, chain->room), *next;
 	struct ib_sge *segments = chain->segments;
@@ -58,8 +58,7 @@ static __always_inline ibt_status_t post_receives(const struct ibtl_queue *queue
 	ibt_status_t status = IBT_SUCCESS;
 
 	while (*posted < count && !status)
-		status = post_receive_chain(queue, to, chain, wr + *posted, count - *posted,
-					    posted);
+		status = post_chain(queue, to, chain, wr + *posted, count - *posted, posted);
 	return status;
 }
 
@@ -78,7 +77,6 @@ static noinline ibt_status_t post_receives_from_stack(const struct ibtl_queue *q
 static __always_inline ibt_status_t receive_on(struct ibtl_queue *queue, struct receiver to,
 					       const struct ibt_recv_wr *wr, u32 count, u32 *posted)
 {
-	struct chain chain = scratch_chain(queue);
 	ibt_status_t status;
 
 	if (unlikely(!wr && count))
@@ -86,7 +84,7 @@ static __always_inline ibt_status_t receive_on(struct ibtl_queue *queue, struct 
 	if (unlikely(!ibtl_scratch_take(&queue->scratch)))
 		return post_receives_from_stack(queue, to, wr, count, posted);
 
-	status = post_receives(queue, to, &chain, wr, count, posted);
+	status = post_receives(queue, to, &queue->chain, wr, count, posted);
 	ibtl_scratch_return(&queue->scratch);
 	return status;
 }

@@ -138,8 +138,8 @@ static __always_inline int convert_flags(u8 flags)
 }
 
 /* Posts one chain from the start of @wr, and adds what was accepted to @posted. */
-static ibt_status_t post_send_chain(struct ibtl_channel *chan, const struct chain *chain,
-				    const struct ibt_send_wr *wr, u32 count, u32 *posted)
+static __always_inline ibt_status_t post_chain(struct ibtl_channel *chan, const struct chain *chain,
+					       const struct ibt_send_wr *wr, u32 count, u32 *posted)
 {
 	struct send *first = chain->requests, *end = first + min(count, chain->room), *send;
 	const struct ib_send_wr *refused = &first->wr;
@@ -187,8 +187,15 @@ static __always_inline ibt_status_t post_sends(struct ibtl_channel *chan, const 
 	ibt_status_t status = IBT_SUCCESS;
 
 	while (*posted < count && !status)
-		status = post_send_chain(chan, chain, wr + *posted, count - *posted, posted);
+		status = post_chain(chan, chain, wr + *posted, count - *posted, posted);
 	return status;
+}
+
+/* So that its variables do not add to the frame that holds the chain. */
+static noinline ibt_status_t post_sends_slowly(struct ibtl_channel *chan, const struct chain *chain,
+					       const struct ibt_send_wr *wr, u32 count, u32 *posted)
+{
+	return post_sends(chan, chain, wr, count, posted);
 }
 
 static noinline ibt_status_t post_sends_from_stack(struct ibtl_channel *chan,
@@ -199,7 +206,7 @@ static noinline ibt_status_t post_sends_from_stack(struct ibtl_channel *chan,
 	struct ib_sge segments[IBT_MAX_SGL];
 	struct chain chain = { sends, STACK_CHAIN, segments, segments + IBT_MAX_SGL };
 
-	return post_sends(chan, &chain, wr, count, posted);
+	return post_sends_slowly(chan, &chain, wr, count, posted);
 }
 
 ibt_status_t ibt_post_send(ibt_channel_hdl_t chan, ibt_send_wr_t *wr, uint_t count, uint_t *posted)
@@ -215,9 +222,7 @@ ibt_status_t ibt_post_send(ibt_channel_hdl_t chan, ibt_send_wr_t *wr, uint_t cou
 	} else if (unlikely(READ_ONCE(chan->state) < IB_QPS_RTS)) {
 		status = IBT_CHAN_STATE_INVALID;
 	} else if (likely(ibtl_scratch_take(&chan->sends.scratch))) {
-		struct chain chain = scratch_chain(&chan->sends);
-
-		status = post_sends(chan, &chain, wr, count, &done);
+		status = post_sends(chan, &chan->sends.chain, wr, count, &done);
 		ibtl_scratch_return(&chan->sends.scratch);
 	} else {
 		status = post_sends_from_stack(chan, wr, count, &done);

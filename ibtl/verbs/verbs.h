@@ -65,14 +65,12 @@ static inline ibt_status_t ibtl_free_owned(struct ibtl_handle *handle, struct ib
 }
 
 /*
- * Room in which requests or completions change their form. A caller that finds
- * it taken uses its stack, so nobody waits and nobody turns interrupts off.
+ * Guards the memory in which requests or completions change their form. A caller
+ * that finds it taken uses its stack, so nobody waits or turns interrupts off.
  */
 struct ibtl_scratch {
 	unsigned long taken;
 	bool contended;		/* ever */
-	u32 room;		/* in requests or completions */
-	void *memory;
 };
 
 static inline bool ibtl_scratch_take(struct ibtl_scratch *scratch)

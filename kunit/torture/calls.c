@@ -361,6 +361,21 @@ static void check_pkeys_file(struct churn *churn, char *text)
 	check_pkeys(churn, pkeys);
 }
 
+/* Of all calls this spends most of its time inside a snapshot, so it meets one freed too soon. */
+void dwell_in_snapshots(struct churn *churn)
+{
+	struct file *file = filp_open("/sys/class/ibtl/hca0/ports/1/sgids", O_RDONLY, 0);
+	char text[512];
+	int i;
+
+	if (!CHECK(churn, !IS_ERR(file)))
+		return;
+	for (i = 0; i < 100; i++)
+		CHECK(churn, kernel_read(file, text, sizeof(text), &(loff_t){ 0 }) > 0 &&
+		      strstarts(text, "0 fe80:0000:0000:0000:0000:0000:0100:0000 "));
+	filp_close(file, NULL);
+}
+
 void read_some_file(struct churn *churn, struct rnd_state *random)
 {
 	static const char *const names[] = {

@@ -7,7 +7,7 @@
 #include "churn.h"
 
 #define SPELL		(3 * HZ)
-#define NCALLERS	3
+#define NCALLERS	4
 
 static uint seconds = 20;
 module_param(seconds, uint, 0444);
@@ -88,6 +88,11 @@ static void call(struct actor *actor)
 {
 	struct rnd_state *random = &actor->random;
 	struct churn *churn = actor->churn;
+
+	if (!actor->number) {
+		dwell_in_snapshots(churn);
+		return;
+	}
 
 	switch (below(random, 4)) {
 	case 0:

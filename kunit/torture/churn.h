@@ -139,6 +139,7 @@ void make_atomic_call(struct churn *churn, u32 device, ibt_hca_hdl_t handle,
 		      struct rnd_state *random);
 void make_sleeping_call(struct churn *churn, u32 device, ibt_hca_hdl_t handle,
 			struct rnd_state *random);
+void dwell_in_snapshots(struct churn *churn);
 void read_some_file(struct churn *churn, struct rnd_state *random);
 
 #endif /* IBTL_TORTURE_CHURN_H */
