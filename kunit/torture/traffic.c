@@ -100,6 +100,47 @@ static ibt_status_t move_memory(struct talker *talker, u8 opcode)
 	return status;
 }
 
+static noinline_for_stack ibt_status_t use_queue_pair(struct endpoint *ep, ibt_status_t *wrong)
+{
+	ibt_qp_info_t info = { .qp_trans = IBT_UD_SRV, .qp_transport.ud.ud_port = 1 };
+	ibt_qp_alloc_attr_t attr = qp_attr(ep);
+	ibt_status_t status;
+	ibt_qp_hdl_t qp;
+
+	status = ibt_alloc_qp(ep->hca, IBT_UD_RQP, &attr, NULL, NULL, &qp);
+	if (status)
+		return status;
+
+	ibt_set_chan_private(qp, ep);
+	ibtl_cm_set_chan_private(qp, &info);
+	if (ibt_get_chan_private(qp) != ep || ibtl_cm_get_chan_type(qp) != IBT_UD_SRV ||
+	    ibtl_cm_get_chan_private(qp) != &info)
+		return *wrong = IBT_FAILURE;
+	ibtl_cm_release_chan_private(qp);
+	ibtl_cm_set_chan_private(qp, NULL);
+	ibtl_cm_wait_chan_private(qp);
+
+	status = ibt_initialize_qp(qp, &info) ?: ibt_flush_qp(qp);
+	if (ibt_recover_ud_channel(qp) == IBT_SUCCESS)
+		*wrong = IBT_FAILURE;
+	*wrong = *wrong ?: ibt_free_qp(qp);
+	return status;
+}
+
+static noinline_for_stack ibt_status_t query_all(struct endpoint *ep)
+{
+	ibt_ud_dest_query_attr_t dest;
+	ibt_rc_chan_query_attr_t rc;
+	ibt_ud_chan_query_attr_t ud;
+
+	ibt_set_cq_private(ep->send_cq, ep);
+	return ibt_query_rc_channel(ep->rc, &rc) ?: ibt_query_ud_channel(ep->ud, &ud) ?:
+	       ibt_query_ud_dest(ep->dest, &dest) ?:
+	       rc.rc_dst_qpn == ep->peer.rc_qpn && ud.ud_qpn == ep->self.ud_qpn &&
+	       dest.ud_dst_qpn == ep->peer.ud_qpn && ibt_get_cq_private(ud.ud_scq) == ep ?
+	       IBT_SUCCESS : IBT_INSUFF_DATA;
+}
+
 /* What an endpoint lacks. Freeing must work whatever has happened. */
 static ibt_status_t use_the_rest(struct endpoint *ep, ibt_status_t *wrong)
 {
@@ -119,7 +160,12 @@ static ibt_status_t use_the_rest(struct endpoint *ep, ibt_status_t *wrong)
 				      NULL) ?:
 		 ibt_flush_channel(chan) ?:
 		 ibt_register_dma_mr(ep->hca, ep->pd, &attr, &mr, &desc) ?:
-		 ibt_modify_ud_dest(ep->dest, ENDPOINT_QKEY, ep->peer.ud_qpn, &av);
+		 ibt_modify_ud_dest(ep->dest, ENDPOINT_QKEY, ep->peer.ud_qpn, &av) ?:
+		 use_queue_pair(ep, wrong) ?: query_all(ep);
+
+	ibt_set_srq_private(clone.rc_srq, ep);
+	if (clone.rc_srq && ibt_get_srq_private(clone.rc_srq) != ep)
+		*wrong = IBT_FAILURE;
 
 	*wrong = *wrong ?: (mr ? ibt_deregister_mr(ep->hca, mr) : 0) ?:
 		 (chan ? ibt_free_channel(chan) : 0) ?:

@@ -31,6 +31,29 @@ static void close_is_refused_and_each_kind_is_counted(struct kunit *test)
 			   "pd=0 cq=0 mr=0 srq=0 ud_dest=0 channel=0 client=listener\n");
 }
 
+/* A reader asks once more after the last line, and the line may have grown by then. */
+static void count_that_grows_leaves_no_tail(struct kunit *test)
+{
+	ibt_pd_hdl_t pds[9];
+	struct file *file;
+	char text[128];
+	loff_t pos = 0;
+	int i;
+
+	snprintf(text, sizeof(text), "%s/resources", hca_dir(test, rxe_guid(0)));
+	file = filp_open(text, O_RDONLY, 0);
+	KUNIT_ASSERT_NOT_ERR_OR_NULL(test, file);
+	KUNIT_EXPECT_EQ(test, kernel_read(file, text, sizeof(text), &pos), strlen(ENDPOINT_HOLDS));
+	for (i = 0; i < ARRAY_SIZE(pds); i++)
+		EXPECT_OK(test, ibt_alloc_pd(near.hca, 0, &pds[i]));
+	KUNIT_EXPECT_EQ(test, kernel_read(file, text, sizeof(text), &pos), 0);
+	filp_close(file, NULL);
+
+	KUNIT_EXPECT_TRUE(test, strstarts(hca_file(test, rxe_guid(0), "resources"), "pd=10 "));
+	while (i--)
+		EXPECT_OK(test, ibt_free_pd(near.hca, pds[i]));
+}
+
 static void what_others_need_is_not_freed(struct kunit *test)
 {
 	ibt_rc_chan_alloc_args_t args = rc_args(&near);
@@ -305,6 +328,7 @@ static void handlers_make_and_free_resources(struct kunit *test)
 
 static struct kunit_case resources_cases[] = {
 	KUNIT_CASE(close_is_refused_and_each_kind_is_counted),
+	KUNIT_CASE(count_that_grows_leaves_no_tail),
 	KUNIT_CASE(what_others_need_is_not_freed),
 	KUNIT_CASE(bad_requests_store_null_and_change_nothing),
 	KUNIT_CASE(null_handles_are_refused),
