@@ -33,15 +33,11 @@ void ibtl_resource_put(struct ibtl_resource *res)
 
 static ibt_status_t link_resource(struct ibtl_resource *res, struct ibtl_handle *handle)
 {
-	struct ib_device *ibdev;
-
 	if (handle->ended)
 		return IBT_HCA_HDL_INVALID;
 
 	res->hca = rcu_dereference_protected(handle->hca, lockdep_is_held(&ibtl_clients_lock));
-	ibdev = ibtl_resource_device(res);
-	/* An iWARP queue pair gets to RTS only through a TCP connection from its CM. */
-	if (!ibdev->kverbs_provider || !rdma_ib_or_roce(ibdev, 1))
+	if (!ibtl_has_channels(ibtl_resource_device(res)))
 		return IBT_NOT_SUPPORTED;
 	if (ibtl_hca_is_dead(res->hca))
 		return IBT_FAILURE;

@@ -60,11 +60,13 @@ static void read_flags(struct ibt_hca_attr *attr, const struct ib_device *ibdev)
 	}
 }
 
-static void read_limits(struct ibt_hca_attr *attr, const struct ib_device_attr *from)
+static void read_limits(struct ibt_hca_attr *attr, struct ib_device *ibdev)
 {
+	u32 max_segments = ibtl_has_channels(ibdev) ? IBT_MAX_SGL : U32_MAX;
+	const struct ib_device_attr *from = &ibdev->attrs;
 	u32 rss_entries = from->rss_caps.max_rwq_indirection_table_size;
-	u32 send_segments = min_t(u32, from->max_send_sge, IBT_MAX_SGL);
-	u32 recv_segments = min_t(u32, from->max_recv_sge, IBT_MAX_SGL);
+	u32 send_segments = min_t(u32, from->max_send_sge, max_segments);
+	u32 recv_segments = min_t(u32, from->max_recv_sge, max_segments);
 
 	attr->hca_max_chans = from->max_qp;
 	attr->hca_max_chan_sz = from->max_qp_wr;
@@ -73,7 +75,7 @@ static void read_limits(struct ibt_hca_attr *attr, const struct ib_device_attr *
 	attr->hca_ud_send_sgl_sz = send_segments;
 	attr->hca_conn_send_sgl_sz = send_segments;
 	attr->hca_conn_rdma_write_sgl_sz = send_segments;
-	attr->hca_conn_rdma_read_sgl_sz = min_t(u32, from->max_sge_rd, IBT_MAX_SGL);
+	attr->hca_conn_rdma_read_sgl_sz = min_t(u32, from->max_sge_rd, max_segments);
 	attr->hca_max_cq = from->max_cq;
 	attr->hca_max_cq_sz = from->max_cqe;
 	attr->hca_max_cq_mod_count = from->cq_caps.max_cq_moderation_count;
@@ -95,7 +97,7 @@ static void read_limits(struct ibt_hca_attr *attr, const struct ib_device_attr *
 	attr->hca_max_ud_dest = from->max_ah;
 	attr->hca_max_srqs = from->max_srq;
 	attr->hca_max_srqs_sz = from->max_srq_wr;
-	attr->hca_max_srq_sgl = min_t(u32, from->max_srq_sge, IBT_MAX_SGL);
+	attr->hca_max_srq_sgl = min_t(u32, from->max_srq_sge, max_segments);
 	attr->hca_rss_max_log2_table = rss_entries ? ilog2(rss_entries) : 0;
 }
 
@@ -125,7 +127,7 @@ void ibtl_hca_read_attr(struct ibtl_hca *hca)
 	struct ibt_hca_attr *attr = &hca->attr;
 
 	read_flags(attr, ibdev);
-	read_limits(attr, from);
+	read_limits(attr, ibdev);
 	read_table_sizes(hca);
 
 	attr->hca_vendor_id = from->vendor_id;

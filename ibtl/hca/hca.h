@@ -80,6 +80,12 @@ static inline bool ibtl_hca_is_dead(const struct ibtl_hca *hca)
 	return test_bit(IBTL_PORT_FATAL, &hca->ports[0].latched);
 }
 
+/* An iWARP queue pair gets to RTS only through a TCP connection from its CM. */
+static inline bool ibtl_has_channels(const struct ib_device *ibdev)
+{
+	return ibdev->kverbs_provider && rdma_ib_or_roce(ibdev, 1);
+}
+
 /* hca.c */
 struct ibtl_hca *ibtl_hca_create(struct ib_device *ibdev,
 				 void (*report)(struct ibtl_port_owner *owner,

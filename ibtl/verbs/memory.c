@@ -117,10 +117,10 @@ void ibtl_memory_unmap(struct ibtl_memory *memory, struct ib_device *ibdev)
 }
 
 /*
- * The largest of @page_sizes that can describe the memory, or 0. Within such a page,
+ * A bit for each size of page that can describe the memory. Within such a page,
  * kernel and DMA addresses must agree in their offset, and DMA addresses cannot jump.
  */
-unsigned long ibtl_memory_largest_page(const struct ibtl_memory *memory, u64 page_sizes)
+u64 ibtl_memory_page_sizes(const struct ibtl_memory *memory)
 {
 	/* ib_map_mr_sg() takes the size in 32 bits. */
 	u64 forbidden = BIT(31), address = memory->start, expected = 0;
@@ -135,6 +135,5 @@ unsigned long ibtl_memory_largest_page(const struct ibtl_memory *memory, u64 pag
 		address += sg_dma_len(sg);
 	}
 
-	page_sizes &= GENMASK_ULL(__ffs64(forbidden), 0);
-	return page_sizes ? BIT(fls64(page_sizes) - 1) : 0;
+	return GENMASK_ULL(__ffs64(forbidden), 0);
 }

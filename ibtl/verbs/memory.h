@@ -17,7 +17,7 @@ struct ibtl_memory {
 ibt_status_t ibtl_memory_map(struct ibtl_memory *memory, struct ib_device *ibdev, u64 start,
 			     u64 len, enum dma_data_direction direction);
 void ibtl_memory_unmap(struct ibtl_memory *memory, struct ib_device *ibdev);
-unsigned long ibtl_memory_largest_page(const struct ibtl_memory *memory, u64 page_sizes);
+u64 ibtl_memory_page_sizes(const struct ibtl_memory *memory);
 
 static inline unsigned long ibtl_memory_pages(const struct ibtl_memory *memory,
 					      unsigned long page_size)

@@ -9,6 +9,9 @@
 #define REMOTE_CHANGES	(IBT_MR_ENABLE_REMOTE_WRITE | IBT_MR_ENABLE_REMOTE_ATOMIC)
 #define REMOTE_RIGHTS	(REMOTE_CHANGES | IBT_MR_ENABLE_REMOTE_READ)
 
+/* rxe keeps 16 bytes for each page in one kmalloc(), which warns if that is too much. */
+#define RXE_MAX_PAGES	(KMALLOC_MAX_SIZE / 16)
+
 struct ibtl_mr {
 	struct ibtl_resource res;
 	struct ib_mr *ibmr;		/* NULL for DMA addresses, which need no object */
@@ -43,20 +46,23 @@ static int convert_rights(u32 flags)
 	       (flags & IBT_MR_ENABLE_REMOTE_ATOMIC ? IB_ACCESS_REMOTE_ATOMIC : 0);
 }
 
-/* The page size in which the device can list the memory, or 0. */
+/* The least page size in which the device can list the memory, or 0. */
 static unsigned long choose_page_size(const struct ibtl_memory *memory, struct ib_device *ibdev)
 {
 	u32 longest = ibdev->attrs.max_fast_reg_page_list_len;
-	unsigned long large;
+	u64 sizes = ibdev->attrs.page_size_cap & PAGE_MASK;
 
-	/* rxe takes any length, whatever it says, and has long got large pages wrong. */
-	if (ibdev->ops.driver_id == RDMA_DRIVER_RXE)
-		longest = INT_MAX;
-	if (ibtl_memory_pages(memory, PAGE_SIZE) <= longest)
-		return PAGE_SIZE;
+	/* rxe takes a longer list than it says, and has long got large pages wrong. */
+	if (ibdev->ops.driver_id == RDMA_DRIVER_RXE) {
+		longest = RXE_MAX_PAGES;
+		sizes = 0;
+	}
 
-	large = ibtl_memory_largest_page(memory, ibdev->attrs.page_size_cap);
-	return large && ibtl_memory_pages(memory, large) <= longest ? large : 0;
+	sizes = (sizes & ibtl_memory_page_sizes(memory)) | PAGE_SIZE;
+	for (; sizes; sizes &= sizes - 1)
+		if (ibtl_memory_pages(memory, BIT(__ffs64(sizes))) <= longest)
+			return BIT(__ffs64(sizes));
+	return 0;
 }
 
 /* These check a local key against the address that the pages had when they were listed. */
