@@ -72,7 +72,8 @@ says() {
 		pkeys mlx5_0
 	gives 'map([.client, .alt_hca])' '[["srp",false],["rds",true]]' clients mlx5_0
 	gives 'map([.client, .mr, .channel])' '[["r client=s",30,5]]' resources
-	for command in hcas gids pkeys clients resources; do
+	[[ $(ibtlstat resources) == IBDEV*UD_DEST*rxe0*30* ]]
+	for command in hcas gids pkeys clients; do
 		[[ $(ibtlstat $command) == *IBDEV*mlx5_0*rxe0* ]]
 	done
 }
