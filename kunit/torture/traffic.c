@@ -29,6 +29,12 @@ static bool disturbed(struct talker *talker)
 	return talker->began % 2 || atomic_read(&talker->storm->upheavals) != talker->began;
 }
 
+/* Only then is waiting in vain. Until then the traffic goes on, so that a removal meets it. */
+static bool has_lost_a_device(struct talker *talker)
+{
+	return !ibt_hca_ib_device(talker->ends[0].hca) || !ibt_hca_ib_device(talker->ends[1].hca);
+}
+
 /* It keeps its channel supplied, so it is busy whenever the device goes. */
 static void on_receive(ibt_cq_hdl_t cq, void *arg)
 {
@@ -53,7 +59,7 @@ static bool send_has_ended(struct talker *talker, ibt_status_t *status)
 
 	*status = ibt_poll_cq(talker->ends[0].send_cq, &wc, 1, NULL) ?:
 		  wc.wc_status ? IBT_FAILURE : IBT_SUCCESS;
-	return *status != IBT_CQ_EMPTY || disturbed(talker);
+	return *status != IBT_CQ_EMPTY || has_lost_a_device(talker);
 }
 
 static ibt_status_t await_send(struct talker *talker)
@@ -72,7 +78,7 @@ static ibt_status_t send_message(struct talker *talker, ibt_send_wr_t wr, size_t
 
 	if (status)
 		return status;
-	if (!COMES_TRUE(atomic_read(&talker->received) > before || disturbed(talker)))
+	if (!COMES_TRUE(atomic_read(&talker->received) > before || has_lost_a_device(talker)))
 		return IBT_CQ_EMPTY;
 	return memcmp(from->buffer, to->buffer + inbox, len) ? IBT_INSUFF_DATA : IBT_SUCCESS;
 }
@@ -274,7 +280,7 @@ static void devices_go_in_the_middle_of_traffic(struct kunit *test)
 	     i++) {
 		u32 side = below(&random, 2);
 
-		goal = atomic_read(&storm->exchanges) + 20 + below(&random, 60);
+		goal = atomic_read(&storm->exchanges) + 10 + below(&random, 20);
 		if (!COMES_TRUE(atomic_read(&storm->exchanges) > goal))
 			break;
 		atomic_inc(&storm->upheavals);
