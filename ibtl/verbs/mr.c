@@ -117,8 +117,6 @@ static ibt_status_t register_memory(struct ibtl_mr *mr, struct ibtl_pd *pd,
 	bool writable = attr->mr_flags & IBT_MR_ENABLE_LOCAL_WRITE;
 	ibt_status_t status;
 
-	if (!ibtl_resource_need(&mr->res, ibtl_res(pd)))
-		return IBT_PD_HDL_INVALID;
 	if (attr->mr_as)
 		return IBT_NOT_SUPPORTED;
 	if ((attr->mr_flags & REMOTE_CHANGES) && !writable)
@@ -143,17 +141,25 @@ static ibt_status_t register_memory(struct ibtl_mr *mr, struct ibtl_pd *pd,
 	return IBT_SUCCESS;
 }
 
+/* On success the caller fills *@mr, and must then call ibtl_resource_finish(). */
+static ibt_status_t begin_mr(struct ibtl_handle *handle, struct ibtl_pd *pd, struct ibtl_mr **mr)
+{
+	ibt_status_t status;
+
+	*mr = kzalloc(sizeof(**mr), GFP_KERNEL);
+	status = ibtl_resource_begin(ibtl_res(*mr), &mr_ops, handle);
+	if (status || ibtl_resource_need(&(*mr)->res, ibtl_res(pd)))
+		return status;
+	return ibtl_resource_finish(&(*mr)->res, IBT_PD_HDL_INVALID);
+}
+
 ibt_status_t ibt_register_mr(ibt_hca_hdl_t hca, ibt_pd_hdl_t pd, ibt_mr_attr_t *attr,
 			     ibt_mr_hdl_t *result, ibt_mr_desc_t *desc)
 {
-	ibt_status_t status = ibtl_check_making(hca, result, attr && desc);
+	ibt_status_t status;
 	struct ibtl_mr *mr;
 
-	if (status)
-		return status;
-
-	mr = kzalloc(sizeof(*mr), GFP_KERNEL);
-	status = ibtl_resource_begin(ibtl_res(mr), &mr_ops, hca) ?:
+	status = ibtl_check_making(hca, result, attr && desc) ?: begin_mr(hca, pd, &mr) ?:
 		 ibtl_resource_finish(&mr->res, register_memory(mr, pd, attr, desc));
 	if (!status)
 		*result = mr;
@@ -161,11 +167,9 @@ ibt_status_t ibt_register_mr(ibt_hca_hdl_t hca, ibt_pd_hdl_t pd, ibt_mr_attr_t *
 }
 EXPORT_SYMBOL_GPL(ibt_register_mr);
 
-static ibt_status_t register_dma(struct ibtl_mr *mr, struct ibtl_pd *pd,
-				 const struct ibt_dmr_attr *attr, struct ibt_mr_desc *desc)
+static ibt_status_t register_dma(struct ibtl_pd *pd, const struct ibt_dmr_attr *attr,
+				 struct ibt_mr_desc *desc)
 {
-	if (!ibtl_resource_need(&mr->res, ibtl_res(pd)))
-		return IBT_PD_HDL_INVALID;
 	/* The key checks no bounds, so it would open all of memory to the peer. */
 	if (attr->dmr_flags & REMOTE_RIGHTS)
 		return IBT_MR_ACCESS_REQ_INVALID;
@@ -177,15 +181,11 @@ static ibt_status_t register_dma(struct ibtl_mr *mr, struct ibtl_pd *pd,
 ibt_status_t ibt_register_dma_mr(ibt_hca_hdl_t hca, ibt_pd_hdl_t pd, ibt_dmr_attr_t *attr,
 				 ibt_mr_hdl_t *result, ibt_mr_desc_t *desc)
 {
-	ibt_status_t status = ibtl_check_making(hca, result, attr && desc);
+	ibt_status_t status;
 	struct ibtl_mr *mr;
 
-	if (status)
-		return status;
-
-	mr = kzalloc(sizeof(*mr), GFP_KERNEL);
-	status = ibtl_resource_begin(ibtl_res(mr), &mr_ops, hca) ?:
-		 ibtl_resource_finish(&mr->res, register_dma(mr, pd, attr, desc));
+	status = ibtl_check_making(hca, result, attr && desc) ?: begin_mr(hca, pd, &mr) ?:
+		 ibtl_resource_finish(&mr->res, register_dma(pd, attr, desc));
 	if (!status)
 		*result = mr;
 	return status;
