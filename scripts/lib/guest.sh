@@ -15,28 +15,28 @@ has_kvm() {
 # MACHINE replaces QEMU's options for the processor, and KERNEL_OPTIONS adds to the kernel's.
 boot_guest() {
 	local seconds=$2 machine=(-accel tcg -cpu qemu64 -smp 2) share shares=() options
+	local out=/cache/results/$KERNEL-$1
 
+	make_root qemu
 	OUT=$CACHE/results/$KERNEL-$1
 	rm -rf "$OUT"
 	mkdir -p "$OUT" "$ROOT"/{build,out} "$CACHE/build/$KERNEL"
 	printf '%q ' "${@:3}" >"$OUT/command"
-	quietly initramfs in_root "$ROOT" scripts/guest/make-initramfs "$RELEASE" \
-		"/cache/results/${OUT##*/}/initramfs"
+	quietly initramfs in_root "$ROOT" scripts/guest/make-initramfs "$RELEASE" "$out/initramfs"
 
 	! has_kvm || machine=(-accel kvm -cpu host -smp 2)
 	[[ -z ${MACHINE:-} ]] || read -ra machine <<<"$MACHINE"
-	for share in "root:$ROOT" "src:$TOP" "build:$CACHE/build/$KERNEL"; do
-		share=${share//,/,,}
+	for share in "root:/cache${ROOT#"$CACHE"}" src:/src "build:/cache/build/$KERNEL"; do
 		shares+=(-virtfs "local,mount_tag=${share%%:*},path=${share#*:},readonly=on,security_model=none,multidevs=remap")
 	done
 	options="console=ttyS0 loglevel=7 log_buf_len=4M panic=-1 panic_on_warn=1 oops=panic"
 	options+=" mitigations=off no_timer_check acpi=noirq printk.devkmsg=on ${KERNEL_OPTIONS:-}"
 
-	timeout --foreground --kill-after=10 "$seconds" qemu-system-x86_64 "${machine[@]}" -m 1G \
-		-nodefaults -nic none -display none -no-reboot \
-		-kernel "$IMAGE" -initrd "$OUT/initramfs" -append "$options" "${shares[@]}" \
-		-virtfs "local,mount_tag=out,path=${OUT//,/,,},security_model=none" \
-		-serial "file:$OUT/console.log" \
+	in_root "$CACHE/roots/qemu" timeout --foreground --kill-after=10 "$seconds" \
+		qemu-system-x86_64 "${machine[@]}" -m 1G -nodefaults -nic none -display none -no-reboot \
+		-kernel "/cache${IMAGE#"$CACHE"}" -initrd "$out/initramfs" -append "$options" \
+		"${shares[@]}" -virtfs "local,mount_tag=out,path=$out,security_model=none" \
+		-serial "file:$out/console.log" \
 		-chardev "stdio,id=io,signal=$( ((seconds)) && echo on || echo off)" -serial chardev:io ||
 		echo "$?" >"$OUT/qemu-status"
 	rm "$OUT/initramfs"

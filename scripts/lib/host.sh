@@ -53,7 +53,7 @@ enter_sandbox() {
 install_host_packages() {
 	local package missing=()
 
-	for package in mmdebstrap debian-archive-keyring qemu-system-x86; do
+	for package in mmdebstrap debian-archive-keyring; do
 		[[ $(dpkg-query -Wf '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||
 			missing+=("$package")
 	done

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=bash
-# Debian roots below the cache, one for each kernel. Compilers, DKMS and kernel packages live
+# Debian roots below the cache, one for each kernel. QEMU, compilers, DKMS and kernel packages live
 # there, so none of them reaches the user's machine.
 
 readonly GUEST_PACKAGES=(bats busybox-static cpio gcc ibverbs-providers ibverbs-utils iproute2 jq
@@ -31,7 +31,10 @@ make_root() {
 
 	case $1 in
 	6.1) packages+=(dkms linux-image-amd64 linux-headers-amd64) ;;
-	6.12) packages+=(dkms linux-{image,headers}-6.12-amd64 libc6-dev libibverbs-dev) ;;
+	6.12)
+		packages+=(dkms linux-{image,headers}-6.12-amd64 infiniband-diags libc6-dev libibumad-dev
+			libibverbs-dev opensm srptools tshark)
+		;;
 	newest)
 		suite=trixie
 		packages+=(dkms linux-{image,headers}-amd64/trixie-backports)
@@ -43,6 +46,10 @@ make_root() {
 	cross)
 		packages=(bc bison flex gcc gcc-{aarch64,powerpc}-linux-gnu libc6-dev libelf-dev make perl
 			sparse)
+		;;
+	qemu)
+		# Debian 12's may run code that another CPU has since patched, and crash the guest.
+		suite=trixie packages=(qemu-system-x86)
 		;;
 	esac
 	key=$({ echo "$suite ${packages[*]}" && cat "$TOP/scripts/lib/dpkg.cfg"; } | digest)
@@ -67,7 +74,7 @@ in_root() {
 		shift 3
 		mkdir -p "$root/src" "$root/cache"
 		mount --bind -o ro "$top" "$root/src"
-		mount --bind "$cache" "$root/cache"
+		mount --rbind "$cache" "$root/cache"
 		mount --rbind /dev "$root/dev"
 		mount -t proc proc "$root/proc"
 		exec chroot "$root" env -i -C /src PATH=/usr/sbin:/usr/bin:/sbin:/bin HOME=/root \

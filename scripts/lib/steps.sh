@@ -105,6 +105,11 @@ run_harness() {
 	expect_failure 300 leak "unreferenced object"
 	expect_failure 60 hang "The guest hung"
 	KERNEL_OPTIONS=kunit.filter_glob=nothing expect_failure 300 no-cases "Ran 0 tests"
+
+	install_ibtl 6.12
+	boot_guest patch-code 300 scripts/guest/patch-code </dev/null
+	judge_guest
+	tally 1 0
 }
 
 # ibtl against an ib_core that is not the kernel's, as with MLNX_OFED or DOCA.
