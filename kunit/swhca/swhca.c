@@ -71,6 +71,10 @@ static int get_port_immutable(struct ib_device *ibdev, u32 num, struct ib_port_i
 	struct swhca_port *port = &to_swhca(ibdev)->ports[num];
 
 	fixed->core_cap_flags = protocols[port->link];
+	if (ibdev->ops.process_mad) {
+		fixed->core_cap_flags = RDMA_CORE_PORT_IBA_IB;
+		fixed->max_mad_size = IB_MGMT_MAD_SIZE;
+	}
 	fixed->pkey_tbl_len = port->attr.pkey_tbl_len;
 	fixed->gid_tbl_len = port->attr.gid_tbl_len;
 	return 0;

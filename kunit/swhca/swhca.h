@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * A software HCA whose "hardware" is plain memory. It registers with the real
- * ib_core, so events take the path that a driver's do. It has no verbs.
+ * ib_core, so events take the path that a driver's do. It has no verbs;
+ * ../subnet adds those that management datagrams need.
  *
  * Change a field, then call swhca_event(); leave that out to lose the event.
  */
