@@ -4,17 +4,10 @@
 #include <net/ipv6.h>
 #include <rdma/ib_cache.h>
 
+#include "gid.h"
 #include "verbs/address.h"
 
 #define DEFAULT_HOP_LIMIT 64
-
-static struct ibt_gid host_gid(const union ib_gid *raw)
-{
-	return (struct ibt_gid){
-		.gid_prefix = be64_to_cpu(raw->global.subnet_prefix),
-		.gid_guid = be64_to_cpu(raw->global.interface_id),
-	};
-}
 
 static bool is_ipv4(const union ib_gid *gid)
 {
@@ -77,8 +70,7 @@ ibt_status_t ibtl_route_from_vector(struct ibtl_pd *pd, u32 port, const struct i
 	if (IS_ERR_OR_NULL(source))
 		return IBT_SGID_INVALID;
 
-	peer.global.subnet_prefix = cpu_to_be64(av->av_dgid.gid_prefix);
-	peer.global.interface_id = cpu_to_be64(av->av_dgid.gid_guid);
+	peer = ibtl_wire_gid(av->av_dgid);
 	rdma_move_grh_sgid_attr(route, &peer, av->av_flow, roce ? DEFAULT_HOP_LIMIT : av->av_hop,
 				av->av_tclass, source);
 
@@ -133,8 +125,8 @@ void ibtl_route_to_vector(const struct rdma_ah_attr *route, struct ibt_adds_vect
 	if (!grh->sgid_attr)
 		return;
 
-	av->av_dgid = host_gid(&grh->dgid);
-	av->av_sgid = host_gid(&grh->sgid_attr->gid);
+	av->av_dgid = ibtl_host_gid(&grh->dgid);
+	av->av_sgid = ibtl_host_gid(&grh->sgid_attr->gid);
 	av->av_sgid_ix = grh->sgid_attr->index;
 	av->av_flow = grh->flow_label;
 	av->av_tclass = grh->traffic_class;
