@@ -30,7 +30,10 @@
 #define IBTL_INIT_NET_TAG \
 	__builtin_choose_expr(__same_type(IBTL_NS_TAG, const void *), &init_net, &init_net.ns)
 
-/* Its uevent callback takes a const device after 6.1 too. */
+/* So do its devnode and uevent callbacks. */
+#define IBTL_DEVNODE_DEVICE					\
+	IBTL_CONST_IF(typeof_member(struct class, devnode),	\
+		      char *(*)(const struct device *, umode_t *), struct device)
 #define IBTL_UEVENT_DEVICE						\
 	IBTL_CONST_IF(typeof_member(struct class, dev_uevent),		\
 		      int (*)(const struct device *, struct kobj_uevent_env *), struct device)

@@ -46,6 +46,28 @@ int ibt_hw_is_present(void);
 ib_guid_t ibt_ib_device_to_guid(struct ib_device *ibdev);
 
 /**
+ * ibt_get_hca_name() - copy the name of an HCA's ib_core device
+ * @hca: an open handle
+ * @name: receives it. An administrator chose it, so it may hold any byte
+ *
+ * Context: Sleeps.
+ * Return: %IBT_SUCCESS, %IBT_HCA_HDL_INVALID, or %IBT_INVALID_PARAM (@name is NULL).
+ */
+ibt_status_t ibt_get_hca_name(ibt_hca_hdl_t hca, char name[IB_DEVICE_NAME_MAX]);
+
+/**
+ * ibt_hca_in_netns() - tell whether the programs of a network namespace may use an HCA
+ * @hca: an open handle
+ * @net: the namespace
+ *
+ * ibtl lists the HCAs of all namespaces, so a client that serves programs must ask.
+ *
+ * Context: Sleeps.
+ * Return: False if ib_core keeps the device for another namespace, or the handle is dead.
+ */
+bool ibt_hca_in_netns(ibt_hca_hdl_t hca, const struct net *net);
+
+/**
  * ibt_query_hca() - copy an HCA's attributes
  * @hca: an open handle
  * @attr: receives them

@@ -70,7 +70,7 @@ install_for_debug() {
 	say "Building ibtl for the debug kernel"
 	copy_tree
 	kbuild . GCOV_PROFILE=y modules
-	install -D -t "$ROOT/lib/modules/$RELEASE/updates" "$CACHE/build/debug/ibtl/ibtl.ko"
+	install -D -t "$ROOT/lib/modules/$RELEASE/updates" "$CACHE"/build/debug/ibtl/*.ko
 	install -D -t "$ROOT/usr/src/ibtl/$RELEASE" "$CACHE/build/debug/Module.symvers"
 	ln -sfn /cache/build/debug/include "$ROOT/usr/src/ibtl/include"
 	in_root "$ROOT" depmod "$RELEASE"

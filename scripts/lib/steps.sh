@@ -27,7 +27,8 @@ run_sparse() {
 run_plain_build() {
 	install_ibtl "$1"
 	kbuild . modules
-	[[ $(sed 's|.*/||; s|\..*||' "$CACHE/build/$1/modules.order") == ibtl ]]
+	[[ $(sed 's|.*/||; s|\..*||' "$CACHE/build/$1/modules.order" | xargs) == \
+		"ibtl ibtl_dm ibtl_mad ibtl_umad" ]]
 	tally 1 0
 }
 

@@ -32,7 +32,7 @@ checkpatch() {
 }
 
 @test "every export is documented, and docs/api.md is what the headers say" {
-	for name in $(c_files | grep ^ibtl/ | xargs sed -n 's/^EXPORT_SYMBOL_GPL(\(ibt.*\));/\1/p'); do
+	for name in $(c_files | grep ^ibtl/ | xargs sed -n 's/^EXPORT_SYMBOL_GPL(\(ib.*\));/\1/p'); do
 		grep -q "^### $name$" docs/api.md || { echo "$name" && false; }
 	done
 	scripts/api-doc $linux/scripts/kernel-doc | diff docs/api.md -

@@ -1,0 +1,56 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * An HCA as an I/O unit. dm_lock serialises all changes, and is held across calls
+ * of ibtl and ibmf. Replies and sysfs reads take only unit->lock, inside it.
+ */
+#ifndef IBTL_DM_UNIT_H
+#define IBTL_DM_UNIT_H
+
+#include <ibtl/ibdma.h>
+#include <ibtl/ibmf.h>
+#include <ibtl/ibtl.h>
+
+struct dm_controller {
+	struct kobject kobj;		/* owns it */
+	struct dm_unit *unit;
+	u32 id;				/* its handle */
+	u32 slot;			/* from 0 */
+	struct ibt_dm_ioc_ctrl_profile profile;	/* unit->lock */
+	struct ibt_dm_srv services[U8_MAX];	/* unit->lock; so an update needs no memory */
+};
+
+struct dm_port {
+	ibmf_handle_t mad;		/* NULL if the port has no QP1 */
+	bool set_cap;			/* the capability bit is ours to clear */
+};
+
+struct dm_unit {
+	struct device dev;		/* owns it */
+	struct list_head node;
+	ibt_hca_hdl_t hca;
+	u64 guid;
+
+	spinlock_t lock;
+	u16 change_id;
+	struct dm_controller *slots[IBDMA_MAX_IOC];
+
+	u32 nports;
+	struct dm_port ports[];
+};
+
+extern struct mutex dm_lock;
+
+/* main.c */
+struct dm_unit *dm_unit_for(u64 guid);
+
+/* controller.c */
+void dm_remove_controllers(struct dm_unit *unit);
+
+/* reply.c */
+void dm_answer(ibmf_handle_t hdl, ibmf_msg_t *msg, void *unit);
+
+/* sysfs.c */
+extern struct class dm_class;
+extern const struct kobj_type dm_controller_type;
+
+#endif /* IBTL_DM_UNIT_H */

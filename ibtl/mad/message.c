@@ -1,0 +1,135 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Making and freeing messages. */
+
+#include <linux/slab.h>
+#include <linux/wait_bit.h>
+
+#include "mad/message.h"
+
+#define VENDOR_HDR_LEN	(IB_MGMT_VENDOR_HDR - IB_MGMT_RMPP_HDR)
+#define SA_HDR_LEN	(IB_MGMT_SA_HDR - IB_MGMT_RMPP_HDR)
+#define USUAL_HDR_LEN	40
+
+struct mad_layout mad_layout_of(u8 mgmt_class)
+{
+	switch (mgmt_class) {
+	case MAD_MGMT_CLASS_SUBN_ADM:
+		return (struct mad_layout){ IB_MGMT_RMPP_HDR, SA_HDR_LEN };
+	case MAD_MGMT_CLASS_VENDOR2_START ... MAD_MGMT_CLASS_VENDOR2_END:
+		return (struct mad_layout){ IB_MGMT_RMPP_HDR, VENDOR_HDR_LEN };
+	case MAD_MGMT_CLASS_SUBN_LID_ROUTED:
+	case MAD_MGMT_CLASS_SUBN_DIRECT_ROUTE:
+	case MAD_MGMT_CLASS_PERF:
+	case MAD_MGMT_CLASS_BM:
+	case MAD_MGMT_CLASS_DEV_MGT:
+	case MAD_MGMT_CLASS_SNMP:
+		return (struct mad_layout){ IB_MGMT_MAD_HDR, USUAL_HDR_LEN };
+	default:
+		return (struct mad_layout){ IB_MGMT_MAD_HDR, 0 };
+	}
+}
+
+/* NULL without memory, or if the client has all but unregistered. */
+struct mad_message *mad_message_create(struct mad_client *client, gfp_t gfp)
+{
+	struct mad_message *msg = kzalloc(sizeof(*msg), gfp);
+
+	if (!msg || !atomic_inc_unless_negative(&client->messages)) {
+		kfree(msg);
+		return NULL;
+	}
+	msg->client = client;
+	return msg;
+}
+
+void mad_received_free(struct mad_received *received)
+{
+	if (received->wc)
+		ib_free_recv_mad(received->wc);
+	else if (received->joined)
+		kvfree(received->joined);
+}
+
+void mad_message_destroy(struct mad_message *msg)
+{
+	struct mad_client *client = msg->client;
+
+	atomic_sub(msg->charge, &client->unsolicited);
+	mad_received_free(&msg->received);
+	kfree(msg);
+	if (atomic_dec_and_test(&client->messages))
+		wake_up_var(&client->messages);
+}
+
+/* Makes the message busy. */
+int mad_message_claim(struct mad_client *client, struct ibmf_msg *public, struct mad_message **msg)
+{
+	if (!public)
+		return IBMF_INVALID_ARG;
+
+	*msg = container_of(public, struct mad_message, public);
+	if ((*msg)->client != client)
+		return IBMF_INVALID_ARG;
+	return test_and_set_bit_lock(0, &(*msg)->busy) ? IBMF_BUSY : IBMF_SUCCESS;
+}
+
+static int alloc_msg(struct mad_client *client, int flag, struct ibmf_msg **result)
+{
+	struct mad_message *msg;
+
+	if (!result)
+		return IBMF_INVALID_ARG;
+	if (flag != IBMF_ALLOC_SLEEP && flag != IBMF_ALLOC_NOSLEEP)
+		return IBMF_BAD_FLAGS;
+
+	msg = mad_message_create(client, flag == IBMF_ALLOC_SLEEP ? GFP_KERNEL : GFP_ATOMIC);
+	if (!msg)
+		return atomic_read(&client->messages) < 0 ? IBMF_BAD_HANDLE : IBMF_NO_RESOURCES;
+	*result = &msg->public;
+	return IBMF_SUCCESS;
+}
+
+int ibmf_alloc_msg(ibmf_handle_t hdl, int flag, ibmf_msg_t **msgp)
+{
+	struct mad_client *client;
+	int status = mad_client_get(hdl, IBMF_QP_HANDLE_DEFAULT, &client);
+
+	if (status)
+		return status;
+
+	status = alloc_msg(client, flag, msgp);
+	mad_client_put(client);
+	return status;
+}
+EXPORT_SYMBOL_GPL(ibmf_alloc_msg);
+
+static int free_msg(struct mad_client *client, struct ibmf_msg **public)
+{
+	struct mad_message *msg;
+	int status;
+
+	if (!public)
+		return IBMF_INVALID_ARG;
+	status = *public ? mad_message_claim(client, *public, &msg) : IBMF_FAILURE;
+	if (status)
+		return status;
+
+	/* First, since the last message lets a waiting ibmf_unregister() return. */
+	*public = NULL;
+	mad_message_destroy(msg);
+	return IBMF_SUCCESS;
+}
+
+int ibmf_free_msg(ibmf_handle_t hdl, ibmf_msg_t **msgp)
+{
+	struct mad_client *client;
+	int status = mad_client_get(hdl, IBMF_QP_HANDLE_DEFAULT, &client);
+
+	if (status)
+		return status;
+
+	status = free_msg(client, msgp);
+	mad_client_put(client);
+	return status;
+}
+EXPORT_SYMBOL_GPL(ibmf_free_msg);

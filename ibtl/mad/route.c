@@ -1,0 +1,175 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* illumos addresses a MAD by value, and Linux by the slots of a port's tables. */
+
+#include <rdma/ib_cache.h>
+
+#include "gid.h"
+#include "mad/message.h"
+
+static int find_path_bits(struct mad_client *client, u16 lid, struct ibmf_route *route)
+{
+	struct ib_device *ibdev = client->agent->device;
+	u16 base = 0;
+	u8 lmc = 0;
+
+	if (rdma_protocol_roce(ibdev, client->port))
+		return IBMF_SUCCESS;
+
+	ibt_get_port_state(client->hca, client->port, NULL, &base);
+	ib_get_cached_lmc(ibdev, client->port, &lmc);
+	if (base && lid >> lmc == base >> lmc)
+		route->path_bits = lid - base;
+	return base || !client->qpn ? IBMF_SUCCESS : IBMF_BAD_PORT_STATE;
+}
+
+static int find_pkey(struct mad_client *client, const struct ibmf_addr_info *address, u16 *index)
+{
+	if (!client->qpn)
+		return IBMF_SUCCESS;
+	if (address->ia_q_key != IB_QP1_QKEY ||
+	    (ibt_pkey2index(client->hca, client->port, address->ia_p_key, index) &&
+	     ibt_find_partition(client->hca, client->port, address->ia_p_key, index)))
+		return IBMF_BAD_QP_HANDLE;
+	return IBMF_SUCCESS;
+}
+
+/*
+ * RoCE has a GID in several slots, which differ in version and VLAN. A reply leaves by the one
+ * that the request came in on; anything else prefers version 2.
+ */
+static const struct ib_gid_attr *find_source(struct mad_client *client, const struct ibmf_msg *msg)
+{
+	union ib_gid gid = ibtl_wire_gid(msg->im_global_addr.ig_sender_gid);
+	struct ib_device *ibdev = client->agent->device;
+	const struct ib_gid_attr *slot;
+
+	if (msg->im_route.has_grh) {
+		slot = rdma_get_gid_attr(ibdev, client->port, msg->im_route.gid_index);
+		if (!IS_ERR(slot) && !memcmp(&slot->gid, &gid, sizeof(gid)))
+			return slot;
+		if (!IS_ERR(slot))
+			rdma_put_gid_attr(slot);
+	}
+
+	slot = rdma_find_gid_by_port(ibdev, &gid, IB_GID_TYPE_ROCE_UDP_ENCAP, client->port, NULL);
+	if (!IS_ERR(slot))
+		return slot;
+	return rdma_find_gid_by_port(ibdev, &gid, rdma_protocol_roce(ibdev, client->port) ?
+				     IB_GID_TYPE_ROCE : IB_GID_TYPE_IB, client->port, NULL);
+}
+
+static int add_grh(struct mad_client *client, const struct ibmf_msg *msg, struct ibmf_route *route)
+{
+	const struct ibmf_global_addr_info *global = &msg->im_global_addr;
+	const struct ib_gid_attr *source;
+	u16 index;
+
+	if (!(msg->im_msg_flags & IBMF_MSG_FLAGS_GLOBAL_ADDRESS))
+		return IBMF_SUCCESS;
+
+	source = find_source(client, msg);
+	if (IS_ERR(source))
+		return IBMF_INVALID_ARG;
+	index = source->index;
+	rdma_put_gid_attr(source);
+
+	route->has_grh = true;
+	route->gid_index = index;
+	route->gid = ibtl_wire_gid(global->ig_recver_gid);
+	route->flow_label = global->ig_flow_label;
+	route->hop_limit = global->ig_hop_limit;
+	route->tclass = global->ig_tclass;
+	return index <= U8_MAX ? IBMF_SUCCESS : IBMF_INVALID_ARG;
+}
+
+int mad_route_from_address(struct mad_client *client, const struct ibmf_msg *msg,
+			   struct ibmf_route *route)
+{
+	const struct ibmf_addr_info *address = &msg->im_local_addr;
+
+	*route = (struct ibmf_route){
+		.qpn = address->ia_remote_qno,
+		.lid = address->ia_remote_lid,
+		.sl = address->ia_service_level,
+	};
+	return find_pkey(client, address, &route->pkey_index) ?:
+	       find_path_bits(client, address->ia_local_lid, route) ?:
+	       add_grh(client, msg, route);
+}
+
+/* @own_gid is set only if the MAD has a GRH. Returns an errno. */
+int mad_route_to_sender(struct ib_mad_agent *agent, const struct ib_mad_recv_wc *wc,
+			struct ibmf_route *route, union ib_gid *own_gid)
+{
+	struct rdma_ah_attr attr;
+	int err;
+
+	*route = (struct ibmf_route){
+		.qpn = wc->wc->src_qp,
+		.lid = wc->wc->slid,
+		.pkey_index = wc->wc->pkey_index,
+		.sl = wc->wc->sl,
+		.path_bits = wc->wc->dlid_path_bits,
+		.has_grh = wc->wc->wc_flags & IB_WC_GRH,
+	};
+	if (!route->has_grh)
+		return 0;
+
+	err = ib_init_ah_attr_from_wc(agent->device, agent->port_num, wc->wc, wc->recv_buf.grh,
+				      &attr);
+	if (err)
+		return err;
+
+	*own_gid = attr.grh.sgid_attr->gid;
+	route->gid = attr.grh.dgid;
+	route->gid_index = attr.grh.sgid_index;
+	route->flow_label = attr.grh.flow_label;
+	route->hop_limit = attr.grh.hop_limit;
+	route->tclass = attr.grh.traffic_class;
+	rdma_destroy_ah_attr(&attr);
+	return 0;
+}
+
+/* Fills illumos' fields from im_route. */
+void mad_address_of_sender(struct mad_client *client, struct ibmf_msg *msg,
+			   const union ib_gid *own_gid)
+{
+	struct ibmf_addr_info *address = &msg->im_local_addr;
+	const struct ibmf_route *route = &msg->im_route;
+
+	ibt_get_cached_port_state(client->hca, client->port, NULL, &address->ia_local_lid);
+	ibt_index2pkey(client->hca, client->port, route->pkey_index, &address->ia_p_key);
+	address->ia_local_lid |= route->path_bits;
+	address->ia_remote_lid = route->lid;
+	address->ia_remote_qno = route->qpn;
+	address->ia_q_key = client->qpn ? IB_QP1_QKEY : 0;
+	address->ia_service_level = route->sl;
+	if (!route->has_grh)
+		return;
+
+	msg->im_msg_flags = IBMF_MSG_FLAGS_GLOBAL_ADDRESS;
+	msg->im_global_addr = (struct ibmf_global_addr_info){
+		.ig_sender_gid = ibtl_host_gid(&route->gid),
+		.ig_recver_gid = ibtl_host_gid(own_gid),
+		.ig_flow_label = route->flow_label,
+		.ig_tclass = route->tclass,
+		.ig_hop_limit = route->hop_limit,
+	};
+}
+
+struct ib_ah *mad_create_ah(struct ib_mad_agent *agent, const struct ibmf_route *route)
+{
+	struct rdma_ah_attr attr = { .type = rdma_ah_find_type(agent->device, agent->port_num) };
+	union ib_gid peer = route->gid;
+
+	rdma_ah_set_port_num(&attr, agent->port_num);
+	rdma_ah_set_dlid(&attr, route->lid);
+	rdma_ah_set_sl(&attr, route->sl);
+	rdma_ah_set_path_bits(&attr, route->path_bits);
+	if (route->has_grh)
+		rdma_ah_set_grh(&attr, &peer, route->flow_label, route->gid_index, route->hop_limit,
+				route->tclass);
+
+	/* Unlike rdma_create_ah(), this finds the MAC address on RoCE. */
+	return rdma_create_user_ah(agent->qp->pd, &attr, NULL);
+}
