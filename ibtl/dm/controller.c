@@ -75,7 +75,6 @@ static u32 add_controller(struct dm_unit *unit, struct ibt_dm_ioc_ctrl_profile *
 	if (kobject_init_and_add(&ioc->kobj, &dm_controller_type, &unit->dev.kobj, "ioc%u",
 				 slot + 1) ||
 	    xa_alloc_cyclic(&controllers, &ioc->id, ioc, xa_limit_31b, &next_id, GFP_KERNEL) < 0) {
-		kobject_del(&ioc->kobj);
 		kobject_put(&ioc->kobj);
 		return 0;
 	}

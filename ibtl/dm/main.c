@@ -7,7 +7,7 @@
 #include "dm/unit.h"
 #include "text.h"
 
-DEFINE_MUTEX(dm_lock);
+DEFINE_MUTEX(dm_lock);	/* see unit.h */
 static LIST_HEAD(units);
 static bool exiting;
 static ibt_clnt_hdl_t client;

@@ -8,11 +8,13 @@
 #include "text.h"
 
 #define SERVICE_LINE_SIZE \
-	(sizeof("255 0x0123456789abcdef \n") + IBTL_ESCAPED_SIZE(IB_DM_MAX_SVC_NAME_LEN))
+	(sizeof("255 0x0123456789abcdef ") + IBTL_ESCAPED_SIZE(IB_DM_MAX_SVC_NAME_LEN))
 
 static ssize_t change_id_show(struct device *dev, struct device_attribute *attr, char *buf)
 {
-	return sysfs_emit(buf, "%u\n", READ_ONCE(container_of(dev, struct dm_unit, dev)->change_id));
+	struct dm_unit *unit = container_of(dev, struct dm_unit, dev);
+
+	return sysfs_emit(buf, "%u\n", READ_ONCE(unit->change_id));
 }
 static DEVICE_ATTR_RO(change_id);
 

@@ -30,7 +30,7 @@ struct dm_unit {
 	ibt_hca_hdl_t hca;
 	u64 guid;
 
-	spinlock_t lock;
+	spinlock_t lock;		/* guards these two, and the controllers' data */
 	u16 change_id;
 	struct dm_controller *slots[IBDMA_MAX_IOC];
 

@@ -1,12 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Calling a client, and knowing which of its callbacks are running. */
+/* Calling a client with a message, and knowing which such calls are running. */
 
 #include "mad/message.h"
 
 /* Any other kind is the serial number of a receive callback. */
-#define CALL_EVENT	U64_MAX
-#define CALL_OUTCOME	(U64_MAX - 1)
-#define ANY_CALL	0
+#define CALL_OUTCOME U64_MAX
 
 /* On the stack of the thread that makes it. */
 struct mad_call {
@@ -40,7 +38,7 @@ static bool others_are_calling(struct mad_client *client, u64 kind)
 
 	spin_lock(&client->lock);
 	list_for_each_entry(call, &client->calls, node)
-		found |= call->task != current && (kind == ANY_CALL || call->kind == kind);
+		found |= call->task != current && call->kind == kind;
 	spin_unlock(&client->lock);
 	return found;
 }
@@ -52,42 +50,17 @@ bool mad_in_message_callback(struct mad_client *client)
 
 	spin_lock(&client->lock);
 	list_for_each_entry(call, &client->calls, node)
-		found |= call->task == current && call->kind != CALL_EVENT;
+		found |= call->task == current;
 	spin_unlock(&client->lock);
 	return found;
-}
-
-/* The client has no messages, so once the event is ruled out no call can begin. */
-void mad_wait_for_callbacks(struct mad_client *client)
-{
-	spin_lock(&client->lock);
-	client->event_cb = NULL;
-	spin_unlock(&client->lock);
-	wait_event(client->call_ended, !others_are_calling(client, ANY_CALL));
-}
-
-void mad_call_event(struct mad_client *client)
-{
-	ibmf_async_event_cb_t cb;
-	struct mad_call call;
-
-	spin_lock(&client->lock);
-	cb = client->event_cb;
-	begin_call(client, &call, CALL_EVENT);
-	spin_unlock(&client->lock);
-
-	if (cb)
-		cb(mad_handle(client), client->event_arg, IBMF_CI_OFFLINE);
-	end_call(client, &call);
 }
 
 /*
  * The message may be gone when these two callbacks return. The client is not:
  * unregistering waits for ib_mad's handlers and for the workqueue.
  */
-static void call_receiver(struct work_struct *work)
+static void call_receiver(struct mad_message *msg)
 {
-	struct mad_message *msg = container_of(work, struct mad_message, work);
 	struct mad_client *client = msg->client;
 	struct mad_call call;
 	ibmf_msg_cb_t cb;
@@ -106,9 +79,8 @@ static void call_receiver(struct work_struct *work)
 	end_call(client, &call);
 }
 
-static void call_sender(struct work_struct *work)
+static void call_sender(struct mad_message *msg)
 {
-	struct mad_message *msg = container_of(work, struct mad_message, work);
 	struct mad_client *client = msg->client;
 	ibmf_msg_cb_t cb = msg->sent.cb;
 	void *arg = msg->sent.arg;
@@ -123,14 +95,25 @@ static void call_sender(struct work_struct *work)
 	end_call(client, &call);
 }
 
-static __always_inline void deliver(struct mad_message *msg, work_func_t call)
+static void call_offloaded(struct work_struct *work)
+{
+	struct mad_message *msg = container_of(work, struct mad_message, work);
+
+	msg->call(msg);
+	mad_message_put(msg);
+}
+
+static __always_inline void deliver(struct mad_message *msg, void (*call)(struct mad_message *msg))
 {
 	if (!msg->client->wq) {
-		call(&msg->work);
+		call(msg);
 		return;
 	}
+	/* A new message at this address would have to wait until the callback has returned. */
+	refcount_inc(&msg->memory);
+	msg->call = call;
 	/* An earlier callback may still be running, but the workqueue is done with the item. */
-	INIT_WORK(&msg->work, call);
+	INIT_WORK(&msg->work, call_offloaded);
 	queue_work(msg->client->wq, &msg->work);
 }
 

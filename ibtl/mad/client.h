@@ -33,7 +33,7 @@ struct mad_client {
 	atomic_t messages;		/* that exist; -1 once there can be no more */
 	atomic_t unsolicited;		/* how much of the bound they use */
 
-	struct mutex shutdown_lock;
+	struct mutex shutdown_lock;	/* so that each caller waits for the end */
 	struct rw_semaphore gate;	/* readers send; a writer sets offline */
 	bool offline;
 	/* Good in ib_mad's handlers, and inside the gate unless offline. */
@@ -47,7 +47,7 @@ struct mad_client {
 	void *receive_arg;
 	u64 receive_serial;		/* tells one installation from the next */
 	bool unregistering;
-	struct list_head calls;		/* the callbacks that are running */
+	struct list_head calls;		/* the message callbacks that are running */
 	wait_queue_head_t call_ended;
 	DECLARE_HASHTABLE(sent, 7);	/* the transactions that ib_mad matches by their ID */
 };
@@ -73,9 +73,13 @@ int mad_start_agents(struct mad_client *client, const struct ibmf_agent_info *in
 void mad_stop_agents(struct mad_client *client);
 
 /* callback.c */
-void mad_call_event(struct mad_client *client);
 bool mad_in_message_callback(struct mad_client *client);
-void mad_wait_for_callbacks(struct mad_client *client);
+
+/* offline.c */
+extern struct notifier_block mad_module_notifier;
+void mad_call_event(struct mad_client *client);
+bool mad_event_may_deadlock(struct mad_client *client);
+void mad_cancel_event(struct mad_client *client);
 
 static inline bool mad_class_has_oui(u8 mgmt_class)
 {

@@ -133,7 +133,8 @@ static bool close_messages(struct mad_client *client)
 
 static int unregister(struct mad_client *client)
 {
-	if (mad_in_message_callback(client) || !begin_unregistering(client))
+	if (mad_in_message_callback(client) || mad_event_may_deadlock(client) ||
+	    !begin_unregistering(client))
 		return IBMF_BUSY;
 
 	if (!wait_var_event_timeout(&client->messages, close_messages(client), UNREGISTER_WAIT)) {
@@ -143,8 +144,9 @@ static int unregister(struct mad_client *client)
 		return IBMF_BUSY;
 	}
 
+	/* These wait for ib_mad's handlers, the event, and the workqueue. */
 	mad_client_shut_down(client);
-	mad_wait_for_callbacks(client);
+	mad_cancel_event(client);
 	mad_client_delist(client);
 	destroy_client(client);
 	return IBMF_SUCCESS;
@@ -168,13 +170,18 @@ EXPORT_SYMBOL_GPL(ibmf_unregister);
 
 static int __init mad_init(void)
 {
-	return mad_registry_init();
+	int err = register_module_notifier(&mad_module_notifier) ?: mad_registry_init();
+
+	if (err)
+		unregister_module_notifier(&mad_module_notifier);
+	return err;
 }
 module_init(mad_init);
 
 static void __exit mad_exit(void)
 {
 	mad_registry_exit();
+	unregister_module_notifier(&mad_module_notifier);
 }
 module_exit(mad_exit);
 

@@ -39,6 +39,7 @@ struct mad_message *mad_message_create(struct mad_client *client, gfp_t gfp)
 		return NULL;
 	}
 	msg->client = client;
+	refcount_set(&msg->memory, 1);
 	return msg;
 }
 
@@ -56,7 +57,7 @@ void mad_message_destroy(struct mad_message *msg)
 
 	atomic_sub(msg->charge, &client->unsolicited);
 	mad_received_free(&msg->received);
-	kfree(msg);
+	mad_message_put(msg);
 	if (atomic_dec_and_test(&client->messages))
 		wake_up_var(&client->messages);
 }

@@ -3,6 +3,8 @@
 #ifndef IBTL_MAD_MESSAGE_H
 #define IBTL_MAD_MESSAGE_H
 
+#include <linux/slab.h>
+
 #include "mad/client.h"
 
 /* What the receive buffers point into: ib_mad's buffer, or a copy of several. */
@@ -31,7 +33,10 @@ struct mad_message {
 	u32 charge;			/* its part of client->unsolicited */
 	struct mad_received received;
 	struct mad_transaction sent;
+
 	struct work_struct work;
+	void (*call)(struct mad_message *msg);
+	refcount_t memory;		/* its holder's, and each work item's */
 };
 
 /* Where a class keeps its own header. Its data follows. */
@@ -46,6 +51,12 @@ struct mad_message *mad_message_create(struct mad_client *client, gfp_t gfp);
 void mad_message_destroy(struct mad_message *msg);
 int mad_message_claim(struct mad_client *client, struct ibmf_msg *public, struct mad_message **msg);
 void mad_received_free(struct mad_received *received);
+
+static inline void mad_message_put(struct mad_message *msg)
+{
+	if (refcount_dec_and_test(&msg->memory))
+		kfree(msg);
+}
 
 static inline void mad_message_release(struct mad_message *msg)
 {

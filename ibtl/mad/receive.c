@@ -26,7 +26,7 @@ static int refuse_to_set(const char *text, const struct kernel_param *param)
 
 static const struct kernel_param_ops dropped_ops = { .set = refuse_to_set, .get = get_dropped };
 module_param_cb(dropped, &dropped_ops, NULL, 0444);
-MODULE_PARM_DESC(dropped, "Counts the unsolicited messages that found no room; read-only");
+MODULE_PARM_DESC(dropped, "Counts the unsolicited messages that were not kept; read-only");
 
 /* The first segment whole, and then the data of the others. */
 static void *join_segments(struct ib_mad_recv_wc *wc)
@@ -65,6 +65,21 @@ static void point_into(struct ibmf_msg *msg, void *block, size_t size)
 	};
 }
 
+/* ib_mad counts what an earlier MAD left in the buffer. False without a whole header. */
+static bool pad_short_mad(struct ib_mad_recv_wc *wc)
+{
+	size_t arrived = wc->wc->byte_len - sizeof(struct ib_grh);
+
+	/* It never was on the wire. */
+	if (!wc->recv_buf.grh)
+		return true;
+	if (wc->wc->byte_len < sizeof(struct ib_grh) + IB_MGMT_MAD_HDR)
+		return false;
+	if (arrived < wc->mad_len)
+		memset((void *)wc->recv_buf.mad + arrived, 0, wc->mad_len - arrived);
+	return true;
+}
+
 /* On success @wc is the message's, or freed. */
 static int take(struct mad_message *msg, struct ib_mad_agent *agent, struct ib_mad_recv_wc *wc,
 		union ib_gid *own_gid)
@@ -77,7 +92,10 @@ static int take(struct mad_message *msg, struct ib_mad_agent *agent, struct ib_m
 	if (mad_route_to_sender(agent, wc, &route, own_gid))
 		return IBMF_TRANSPORT_FAILURE;
 
-	if (size <= wc->mad_seg_size) {
+	/* Not by its size: a short message may come with segments that are no part of it. */
+	if (list_is_singular(&wc->rmpp_list)) {
+		if (!pad_short_mad(wc))
+			return IBMF_BAD_SIZE;
 		msg->received.wc = wc;
 		point_into(&msg->public, wc->recv_buf.mad, size);
 	} else {

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Transactions, from ibmf_msg_transport() to ib_mad's word that they have ended. */
 
+#include <linux/hash.h>
 #include <linux/random.h>
 
 #include "mad/message.h"
@@ -114,13 +115,17 @@ static int assign_tid(struct mad_client *client, struct mad_transaction *sent,
 	bool verbatim = sent->flags & IBMF_MSG_TRANS_FLAG_VERBATIM;
 	const struct mad_transaction *twin;
 	struct ib_mad_hdr *hdr = buf->mad;
+	u64 tid = be64_to_cpu(hdr->tid);
 
 	sent->own_tid = hdr->tid;
 	if (!verbatim && !(sent->flags & ANSWERED_FLAGS))
 		return IBMF_SUCCESS;
 
+	/* The upper half must count too, or a late reply could be taken for another request's. */
+	if (!verbatim)
+		tid ^= hash_32(upper_32_bits(tid), 32);
 	if (!ib_response_mad(hdr))
-		hdr->tid = routable_tid(buf->mad_agent, be64_to_cpu(hdr->tid));
+		hdr->tid = routable_tid(buf->mad_agent, tid);
 	if (verbatim)
 		sent->own_tid = hdr->tid;
 	if (is_own_segment(buf))
@@ -128,7 +133,7 @@ static int assign_tid(struct mad_client *client, struct mad_transaction *sent,
 	sent->hdr = *hdr;
 
 	spin_lock(&client->lock);
-	/* The client's IDs may differ in the upper half alone. */
+	/* Two of the client's IDs may still come to the same. */
 	while ((twin = find_twin(client, sent)) && !verbatim && twin->own_tid != sent->own_tid)
 		sent->hdr.tid = routable_tid(buf->mad_agent, get_random_u32());
 	if (!twin && (sent->flags & ANSWERED_FLAGS))
@@ -177,18 +182,16 @@ static int post(struct mad_client *client, struct mad_message *msg, struct ib_ma
 {
 	struct ib_mad_hdr *own_hdr = (void *)msg->public.im_msgbufs_send.im_bufs_mad_hdr;
 	struct mad_transaction *sent = &msg->sent;
+	bool verbatim = sent->flags & IBMF_MSG_TRANS_FLAG_VERBATIM;
 	int err, status = assign_tid(client, sent, buf);
 
 	if (status)
 		return status;
 
-	if (sent->flags & IBMF_MSG_TRANS_FLAG_VERBATIM)
+	if (verbatim)
 		own_hdr->tid = sent->own_tid;
-	/*
-	 * ib_mad does not wait if a directed route ends at an agent of this port. An agent of
-	 * Linux's kind gets that reply later, as an unsolicited message.
-	 */
-	sent->reply_status = client->type ? IBMF_TRANS_TIMEOUT : IBMF_SUCCESS;
+	/* ib_mad does not wait if a directed route ends at an agent of this port. */
+	sent->reply_status = verbatim ? IBMF_SUCCESS : IBMF_TRANS_TIMEOUT;
 	buf->context[0] = msg;
 	err = buf->timeout_ms ? post_for_reply(msg, buf) : ib_post_send_mad(buf, NULL);
 	if (!err)

@@ -43,9 +43,9 @@ struct umad_file {
 	struct umad_port *port;
 	struct list_head node;		/* port->lock */
 
-	struct mutex ioctl_lock;
-	size_t hdr_size;		/* ioctl_lock; final before the first agent is in its slot */
-	bool had_agent;			/* ioctl_lock */
+	struct mutex ioctl_lock;	/* for changing these two */
+	size_t hdr_size;		/* final before the first agent is in its slot */
+	bool had_agent;
 
 	spinlock_t lock;		/* guards the rest */
 	struct umad_agent *agents[UMAD_MAX_AGENTS];	/* written under ioctl_lock too */

@@ -12,7 +12,8 @@ static int try_to_become_sm(struct umad_port *port)
 	mutex_lock(&port->lock);
 	err = port->is_sm ? -EAGAIN : umad_port_check_access(port);
 	if (!err)
-		err = ibt_status_to_errno(ibt_modify_port(port->hca, port->num, IBT_PORT_SET_SM, 0));
+		err = ibt_status_to_errno(ibt_modify_port(port->hca, port->num, IBT_PORT_SET_SM,
+							  0));
 	if (!err)
 		WRITE_ONCE(port->is_sm, true);
 	mutex_unlock(&port->lock);

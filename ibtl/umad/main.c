@@ -6,6 +6,8 @@
 #include "text.h"
 #include "umad/port.h"
 
+#define REGION_NAME "infiniband_mad"
+
 static DEFINE_MUTEX(plug_lock);	/* serialises the coming and going of ports */
 static bool exiting;
 static ibt_clnt_hdl_t client;
@@ -111,7 +113,7 @@ static const struct file_operations node_fops = {
 static int __init umad_init(void)
 {
 	/* ib_umad takes these numbers first too, so whichever comes second fails cleanly. */
-	int err = __register_chrdev(UMAD_MAJOR, 0, 2 * UMAD_MAX_PORTS, "infiniband_mad", &node_fops);
+	int err = __register_chrdev(UMAD_MAJOR, 0, 2 * UMAD_MAX_PORTS, REGION_NAME, &node_fops);
 
 	if (err == -EBUSY)
 		pr_err("ib_umad is loaded, and only one of the two can have /dev/infiniband/umad*\n");
@@ -127,7 +129,7 @@ static int __init umad_init(void)
 
 	umad_class_unregister();
 free_numbers:
-	__unregister_chrdev(UMAD_MAJOR, 0, 2 * UMAD_MAX_PORTS, "infiniband_mad");
+	__unregister_chrdev(UMAD_MAJOR, 0, 2 * UMAD_MAX_PORTS, REGION_NAME);
 	return err;
 }
 module_init(umad_init);
@@ -136,7 +138,7 @@ static void __exit umad_exit(void)
 {
 	stop_client();
 	umad_class_unregister();
-	__unregister_chrdev(UMAD_MAJOR, 0, 2 * UMAD_MAX_PORTS, "infiniband_mad");
+	__unregister_chrdev(UMAD_MAJOR, 0, 2 * UMAD_MAX_PORTS, REGION_NAME);
 }
 module_exit(umad_exit);
 

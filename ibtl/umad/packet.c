@@ -26,7 +26,8 @@ static bool has_room(size_t held, size_t more)
 
 static int admit_locked(struct umad_file *file, struct umad_packet *packet, size_t len)
 {
-	struct umad_agent *agent = file->agents[array_index_nospec(packet->hdr.id, UMAD_MAX_AGENTS)];
+	u32 id = array_index_nospec(packet->hdr.id, UMAD_MAX_AGENTS);
+	struct umad_agent *agent = file->agents[id];
 
 	if (!agent || READ_ONCE(file->port->gone))
 		return -EIO;

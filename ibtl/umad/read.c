@@ -20,6 +20,14 @@ static struct umad_packet *try_to_take(struct umad_file *file)
 	return packet;
 }
 
+static struct umad_packet *take(struct umad_file *file)
+{
+	struct umad_packet *packet;
+	int err = wait_event_interruptible(file->readable, (packet = try_to_take(file)));
+
+	return err ? ERR_PTR(err) : packet;
+}
+
 static void put_back(struct umad_file *file, struct umad_packet *packet)
 {
 	spin_lock(&file->lock);
@@ -80,10 +88,7 @@ ssize_t umad_read(struct file *filp, char __user *buf, size_t count, loff_t *pos
 	if (count < READ_ONCE(file->hdr_size))
 		return -EINVAL;
 
-	if (filp->f_flags & O_NONBLOCK)
-		packet = try_to_take(file) ?: ERR_PTR(-EAGAIN);
-	else if (wait_event_interruptible(file->readable, (packet = try_to_take(file))))
-		return -ERESTARTSYS;
+	packet = filp->f_flags & O_NONBLOCK ? try_to_take(file) ?: ERR_PTR(-EAGAIN) : take(file);
 	if (IS_ERR(packet))
 		return PTR_ERR(packet);
 

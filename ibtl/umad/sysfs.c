@@ -20,17 +20,20 @@ static ssize_t ibdev_show(struct device *dev, struct device_attribute *attr, cha
 }
 static DEVICE_ATTR_RO(ibdev);
 
-#define PORT_ATTR(name, member)								\
+/* The value is an expression of "port". */
+#define PORT_ATTR(name, value)								\
 static ssize_t name##_show(struct device *dev, struct device_attribute *attr, char *buf)\
 {											\
-	return sysfs_emit(buf, "%u\n", ((struct umad_port *)dev_get_drvdata(dev))->member);\
+	struct umad_port *port = dev_get_drvdata(dev);					\
+											\
+	return sysfs_emit(buf, "%u\n", value);						\
 }											\
 static DEVICE_ATTR_RO(name)
 
-PORT_ATTR(port, num);
-PORT_ATTR(vendor_id, vendor_id);
-PORT_ATTR(device_id, device_id);
-PORT_ATTR(hca_instance, hca_instance);
+PORT_ATTR(port, port->num);
+PORT_ATTR(vendor_id, port->vendor_id);
+PORT_ATTR(device_id, port->device_id);
+PORT_ATTR(hca_instance, port->hca_instance);
 
 static struct attribute *node_attrs[] = {
 	&dev_attr_ibdev.attr,

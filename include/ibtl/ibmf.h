@@ -77,7 +77,7 @@ typedef enum {
  * workqueue; with %IBMF_REG_FLAG_SINGLE_OFFLOAD one at a time, in order. With
  * %IBMF_REG_FLAG_NO_OFFLOAD they run in ib_mad's handlers, which holds up every MAD
  * of the port, and may overlap. Such a callback must not wait for a MAD, nor register,
- * shut down or unregister any client, nor wait for a thread that does.
+ * shut down or unregister any client, nor call ibdma, nor wait for a thread that does.
  */
 typedef void (*ibmf_msg_cb_t)(ibmf_handle_t hdl, ibmf_msg_t *msg, void *arg);
 
@@ -188,8 +188,8 @@ bool ibmf_has_qp(ibt_hca_hdl_t hca, u32 port, u32 qpn);
  * @hdl: the client
  *
  * Its methods are free for others, and its transactions end with %IBMF_TRANS_FAILURE.
- * Callbacks on its workqueue may be still to come, but no others. It keeps its
- * messages, and must still unregister.
+ * Callbacks on its workqueue may be still to come, and the event of a removal that has
+ * begun, but no others. It keeps its messages, and must still unregister.
  *
  * Context: Sleeps.
  * Return: %IBMF_BUSY if called from a message callback of this client.
@@ -202,12 +202,13 @@ int ibmf_shutdown(ibmf_handle_t hdl);
  * @flags: 0
  *
  * On success no callback is running, but for an event callback that made this call.
+ * The unloading of its module waits for that one.
  *
  * Context: Sleeps. It waits up to 60 s for the client's messages to be freed, and then
- * for its callbacks.
+ * for its callbacks. It flushes a workqueue, so not from a WQ_MEM_RECLAIM worker.
  * Return: %IBMF_BUSY if messages remain. Also, and at once, if a receive callback is
- * installed, another thread is in this call, or the caller is a message callback of
- * this client.
+ * installed, another thread is in this call, the caller is a message callback of this
+ * client, or the caller is an event callback and this client's runs on another thread.
  */
 int ibmf_unregister(ibmf_handle_t *hdlp, uint_t flags);
 
@@ -277,16 +278,19 @@ int ibmf_free_msg(ibmf_handle_t hdl, ibmf_msg_t **msgp);
  *	that follows the common header, and leaves the transaction ID as it is on the wire,
  *	in the send buffer too
  *
- * Linux routes replies by the upper half of the transaction ID, so ibmf replaces that in
- * a request that needs an answer, and restores it in the reply.
+ * Linux routes replies by the transaction ID, so ibmf changes that in a request that needs
+ * an answer, and restores it in the reply. VERBATIM changes only its upper half.
+ *
+ * Linux does not wait if a directed route ends at another agent of the port itself. That
+ * gives %IBMF_TRANS_TIMEOUT at once, or with VERBATIM success without a receive buffer.
  *
  * Context: Device. On RoCE it may wait a second for the peer's MAC address.
  * Return: A refusal, after which nothing was sent: %IBMF_BUSY (in a transaction),
  * %IBMF_BAD_NODE (shut down), %IBMF_BAD_QP_HANDLE (a wrong Q_Key, or a partition that the
  * port is not in), %IBMF_BAD_PORT_STATE (QP1 on InfiniBand without a LID),
  * %IBMF_BAD_SIZE, %IBMF_BAD_RMPP_OPT, %IBMF_TID_IN_USE, %IBMF_INVALID_ARG (an address that
- * the port cannot use), %IBMF_REQ_INVALID (SEQ out of the receive buffer; a wait in a
- * callback without offload; an impossible directed route), %IBMF_NO_MEMORY or
+ * the port cannot use), %IBMF_REQ_INVALID (SEQ out of the receive buffer; a wait in this
+ * client's callback without offload; an impossible directed route), %IBMF_NO_MEMORY or
  * %IBMF_TRANSPORT_FAILURE. Or an outcome: %IBMF_TRANS_TIMEOUT, %IBMF_TRANS_FAILURE (shut
  * down, or the peer gave up), %IBMF_TRANSPORT_FAILURE, %IBMF_BAD_SIZE or %IBMF_NO_MEMORY.
  */

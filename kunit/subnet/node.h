@@ -37,7 +37,7 @@ struct subnet_node {
 	u32 side;
 	struct swhca *hca;		/* wire_lock, and main.c's mutex */
 	struct node_qp *qps[2];		/* wire_lock */
-	struct ib_port_info info;	/* hca->lock; what the SM set that ib_core has no field for */
+	struct ib_port_info info;	/* hca->lock; for what ib_core has no field for */
 };
 
 /* Guards the queues of both nodes. The wire reads a port's attributes without hca->lock. */

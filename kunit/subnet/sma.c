@@ -167,7 +167,8 @@ static u16 pkey_table(struct request *request)
 		return INVALID;
 	for (i = 0; i < PKEYS_A_BLOCK; i++) {
 		if (request->is_set)
-			UPDATE(request, pkeys[first + i], be16_to_cpu(block[i]), IB_EVENT_PKEY_CHANGE);
+			UPDATE(request, pkeys[first + i], be16_to_cpu(block[i]),
+			       IB_EVENT_PKEY_CHANGE);
 		block[i] = cpu_to_be16(pkeys[first + i]);
 	}
 	return 0;

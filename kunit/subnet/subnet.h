@@ -24,7 +24,7 @@ int subnet_plug(u32 side, bool active);
 void subnet_unplug(u32 side);
 void subnet_set_cable(bool plugged);
 
-/* Sees each MAD that @side sends, with interrupts off, and returns false to lose it. */
-void subnet_set_tap(bool (*tap)(u32 side, struct ib_mad *mad));
+/* Sees each MAD that @side sends, with interrupts off. Returns how much arrives; 0 loses it. */
+void subnet_set_tap(u32 (*tap)(u32 side, struct ib_mad *mad));
 
 #endif /* IBTL_SUBNET_H */

@@ -6,7 +6,7 @@
 #include "node.h"
 
 /* Their parameters differ between kernels. */
-#define TAKES(op, ...) __same_type(typeof_member(struct ib_device_ops, op), __VA_ARGS__)
+#define TAKES(op, ...) __same_type(node_verbs.op, __VA_ARGS__)
 #define CQ_TAKES_UDATA \
 	TAKES(create_cq, int (*)(struct ib_cq *, const struct ib_cq_init_attr *, struct ib_udata *))
 

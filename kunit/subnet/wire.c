@@ -10,9 +10,9 @@
 #define NEXT_IS_BTH	0x1b
 
 DEFINE_SPINLOCK(wire_lock);
-static bool (*wire_tap)(u32 side, struct ib_mad *mad);
+static u32 (*wire_tap)(u32 side, struct ib_mad *mad);
 
-void subnet_set_tap(bool (*tap)(u32 side, struct ib_mad *mad))
+void subnet_set_tap(u32 (*tap)(u32 side, struct ib_mad *mad))
 {
 	spin_lock_irq(&wire_lock);
 	wire_tap = tap;
@@ -64,7 +64,8 @@ static int match_pkey(const struct subnet_node *from, u16 index, const struct su
 	return -1;
 }
 
-static void write_grh(struct ib_grh *grh, const struct subnet_node *from, const struct ib_global_route *to)
+static void write_grh(struct ib_grh *grh, const struct subnet_node *from,
+		      const struct ib_global_route *to)
 {
 	*grh = (struct ib_grh){
 		.version_tclass_flow = cpu_to_be32(6 << 28 | to->traffic_class << 20 |
@@ -93,6 +94,7 @@ void wire_carry(struct subnet_node *from, u32 qpn, const struct ib_ud_wr *wr)
 	struct ib_mad *mad;
 	struct ib_wc wc;
 	int slot;
+	u32 len;
 
 	lockdep_assert_held(&wire_lock);
 	if (!to || wr->remote_qpn != qpn || !kfifo_peek(&to->qps[qpn]->receives, &receive))
@@ -100,16 +102,18 @@ void wire_carry(struct subnet_node *from, u32 qpn, const struct ib_ud_wr *wr)
 	slot = qpn ? match_pkey(from, wr->pkey_index, to) : 0;
 	mad = receive.buffer + sizeof(struct ib_grh);
 	gather(mad, wr->wr.sg_list);
-	if (slot < 0 || (wire_tap && !wire_tap(from->side, mad)))
+	len = wire_tap && slot >= 0 ? wire_tap(from->side, mad) : sizeof(*mad);
+	if (slot < 0 || !len)
 		return;
 
 	wc = (struct ib_wc){
 		.wr_cqe = receive.cqe,
 		.opcode = IB_WC_RECV,
-		.byte_len = sizeof(struct ib_grh) + sizeof(*mad),
+		.byte_len = sizeof(struct ib_grh) + len,
 		.qp = &to->qps[qpn]->ibqp,
 		.src_qp = qpn,
-		.slid = node_port(from)->attr.lid | (rdma_ah_get_path_bits(route) & path_mask(from)),
+		.slid = node_port(from)->attr.lid |
+			(rdma_ah_get_path_bits(route) & path_mask(from)),
 		.pkey_index = slot,
 		.sl = rdma_ah_get_sl(route) & 0xf,
 		.dlid_path_bits = dlid & path_mask(to),

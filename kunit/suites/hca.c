@@ -178,6 +178,23 @@ static void query_hca_refuses_bad_arguments(struct kunit *test)
 	EXPECT_STATUS(test, ibt_query_hca_byguid(UNKNOWN_GUID, NULL), IBT_HCA_INVALID);
 }
 
+static void a_handle_gives_the_name_and_the_namespace(struct kunit *test)
+{
+	struct swhca *hca = make_hca(test, (struct swhca_config){ GUID, 1, NULL, NPKEYS, NGIDS });
+	ibt_hca_hdl_t handle = plug_and_open(test, hca);
+	char name[IB_DEVICE_NAME_MAX];
+
+	ASSERT_OK(test, ibt_get_hca_name(handle, name));
+	KUNIT_EXPECT_STREQ(test, name, dev_name(&hca->ibdev.dev));
+	EXPECT_STATUS(test, ibt_get_hca_name(handle, NULL), IBT_INVALID_PARAM);
+	KUNIT_EXPECT_TRUE(test, ibt_hca_in_netns(handle, &init_net));
+
+	swhca_unregister(hca);
+	EXPECT_STATUS(test, ibt_get_hca_name(handle, name), IBT_HCA_HDL_INVALID);
+	KUNIT_EXPECT_FALSE(test, ibt_hca_in_netns(handle, &init_net));
+	EXPECT_OK(test, ibt_close_hca(handle));
+}
+
 static struct kunit_case hca_cases[] = {
 	KUNIT_CASE(list_is_empty_without_hcas),
 	KUNIT_CASE(sixty_four_hcas_are_listed_newest_first),
@@ -186,6 +203,7 @@ static struct kunit_case hca_cases[] = {
 	KUNIT_CASE(switch_is_skipped),
 	KUNIT_CASE(guids_and_devices_lead_to_each_other),
 	KUNIT_CASE(attributes_are_translated),
+	KUNIT_CASE(a_handle_gives_the_name_and_the_namespace),
 	KUNIT_CASE(query_hca_refuses_bad_arguments),
 	{}
 };

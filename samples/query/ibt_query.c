@@ -62,7 +62,8 @@ static int ask(struct asker *asker, ibmf_msg_t *msg, u8 method, u16 attribute,
 		.ia_service_level = asker->port->p_sm_sl,
 	};
 	/* Linux's header has the layout of ib_mad_hdr_t. */
-	msg->im_msgbufs_send = (ibmf_msg_bufs_t){ (void *)&hdr, &sa_hdr, sizeof(sa_hdr), like, size };
+	msg->im_msgbufs_send = (ibmf_msg_bufs_t){ (void *)&hdr, &sa_hdr, sizeof(sa_hdr),
+						  like, size };
 
 	status = ibmf_msg_transport(asker->client, IBMF_QP_HANDLE_DEFAULT, msg, &retrans, NULL,
 				    NULL, IBMF_MSG_TRANS_FLAG_SEQ);
@@ -130,8 +131,9 @@ static int query_port(ib_guid_t guid, const ibt_hca_portinfo_t *port)
 
 	status = ibmf_alloc_msg(asker.client, IBMF_ALLOC_SLEEP, &msg);
 	if (!status) {
-		status = ask(&asker, msg, IB_SA_METHOD_GET_TABLE, IB_SA_ATTR_NODE_REC, 0, NULL, 0) ?:
-			 show_table(&asker, &msg->im_msgbufs_recv);
+		status = ask(&asker, msg, IB_SA_METHOD_GET_TABLE, IB_SA_ATTR_NODE_REC, 0, NULL, 0);
+		if (!status)
+			status = show_table(&asker, &msg->im_msgbufs_recv);
 		ibmf_free_msg(asker.client, &msg);
 	}
 	ibmf_unregister(&asker.client, 0);

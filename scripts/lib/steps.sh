@@ -35,7 +35,7 @@ run_plain_build() {
 # run_suite_build KERNEL: stock kernels lack KUnit, so compiling the suites is all that can be shown.
 run_suite_build() {
 	prepare "$1"
-	kbuild kunit KCFLAGS=-DCONFIG_KUNIT_MODULE CONFIG_KUNIT=m ibtl_kunit.o
+	kbuild kunit KCFLAGS=-DCONFIG_KUNIT_MODULE CONFIG_KUNIT=m ibtl_kunit.o ibtl_mad_kunit.o
 	tally 1 0
 }
 
@@ -45,6 +45,16 @@ run_kunit() {
 	kbuild kunit modules
 	KERNEL_OPTIONS="kunit.filter_glob=ibtl_${1:-*}" boot_guest "kunit${1:+-$1}" 1200 \
 		scripts/guest/covered scripts/guest/kunit ibtl_kunit "seed=${IBTL_SEED:-1}" </dev/null
+	tally_kunit || true
+	judge_guest
+}
+
+# run_mad_kunit SUITE [PARAMETER...]: poison shows memory that nobody has written.
+run_mad_kunit() {
+	install_ibtl debug
+	kbuild kunit modules
+	KERNEL_OPTIONS="kunit.filter_glob=ibtl_$1 slub_debug=P" boot_guest "kunit-${1%_\*}" 1500 \
+		scripts/guest/covered scripts/guest/mad-kunit "seed=${IBTL_SEED:-1}" "${@:2}" </dev/null
 	tally_kunit || true
 	judge_guest
 }
@@ -75,7 +85,7 @@ run_root_bats() {
 # From the last whole runs on the debug kernel.
 run_coverage() {
 	in_root "$DEBUG_ROOT" scripts/coverage --at-least 95 /cache/build/debug \
-		/cache/results/debug-{kunit,debug,torture,drivers}/gcov
+		/cache/results/debug-{kunit,kunit-mad,debug,torture,drivers}/gcov
 	tally 1 0
 }
 

@@ -23,7 +23,9 @@ checkpatch() {
 
 @test "checkpatch --strict" {
 	# The interface is made of typedefs; nothing else may have one.
-	c_files | grep ^include/ | checkpatch --ignore=NEW_TYPEDEFS
+	c_files | grep ^include/ | grep -v /mad.h | checkpatch --ignore=NEW_TYPEDEFS
+	# Its members have illumos' names.
+	echo include/ibtl/mad.h | checkpatch --ignore=NEW_TYPEDEFS,CAMELCASE
 	c_files | grep -v ^include/ | checkpatch
 }
 
