@@ -2,7 +2,8 @@
 # Completion for ibtlstat.
 
 _ibtlstat() {
-	local commands="ports hcas gids pkeys clients resources find-gid find-pkey wait watch"
+	local commands=(ports hcas gids pkeys clients resources controllers services find-gid find-pkey
+		wait watch)
 	local current=${COMP_WORDS[COMP_CWORD]} options="--help --json --sysfs"
 	local sysfs=/sys/class/ibtl command='' operands=0 i word choices
 
@@ -30,7 +31,7 @@ _ibtlstat() {
 	if [[ $current == -* ]]; then
 		read -ra choices <<<"$options"
 	elif [[ -z $command ]]; then
-		read -ra choices <<<"$commands"
+		choices=("${commands[@]}")
 	elif [[ $command != find-* || $operands != 0 ]]; then
 		mapfile -t choices < <(cat "$sysfs"/hca*/ibdev 2>/dev/null)
 	fi

@@ -23,6 +23,8 @@ COMMANDS = {
     "pkeys": (commands.pkeys, "list P_Keys, with membership"),
     "clients": (commands.clients, "list the clients that have each HCA open"),
     "resources": (commands.resources, "count what each client holds on each HCA"),
+    "controllers": (commands.controllers, "list the I/O controllers that each HCA offers"),
+    "services": (commands.services, "list the services of those controllers"),
     "find-gid": (commands.gids, "tell which HCA, port and index have a GID or RoCE address"),
     "find-pkey": (commands.pkeys, "tell which HCA, port and index have a partition"),
     "wait": (commands.wait, "wait until a port is active, has an address or is in a partition"),

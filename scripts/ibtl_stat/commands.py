@@ -9,6 +9,7 @@ from datetime import datetime
 
 from . import rows
 from .changes import Uevents, differences, sentence
+from .controllers import Controller, read_controllers
 from .rows import Row
 from .sysfs import Gid, Hca, NotLoaded, Port, read_hcas, select
 from .values import FULL_MEMBER, escape
@@ -71,6 +72,24 @@ def clients(args: Namespace) -> None:
 def resources(args: Namespace) -> None:
     found = rows.resource_rows(chosen(args, read_hcas(args.sysfs)))
     answer(args, found, rows.RESOURCE_COLUMNS, "no clients")
+
+
+def chosen_controllers(args: Namespace) -> list[tuple[Hca, Controller]]:
+    hcas = chosen(args, read_hcas(args.sysfs))
+    root = args.sysfs.resolve().parent / "ibtl_dm"
+    if not root.exists():
+        raise NotFound(f"ibtl_dm is not loaded: there is no {root}")
+    return [(hca, controller) for hca in hcas for controller in read_controllers(root, hca)]
+
+
+def controllers(args: Namespace) -> None:
+    answer(args, [rows.controller_row(*each) for each in chosen_controllers(args)],
+           rows.CONTROLLER_COLUMNS, "no controllers")
+
+
+def services(args: Namespace) -> None:
+    answer(args, [row for each in chosen_controllers(args) for row in rows.service_rows(*each)],
+           rows.SERVICE_COLUMNS, "no controllers")
 
 
 def is_assigned_address(gid: Gid) -> bool:

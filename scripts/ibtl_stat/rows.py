@@ -3,6 +3,7 @@
 
 from collections.abc import Iterable, Iterator
 
+from .controllers import HEX_FIELDS, Controller
 from .sysfs import Gid, Hca, Port
 from .values import FULL_MEMBER
 
@@ -17,6 +18,8 @@ PKEY_COLUMNS = "ibdev port state index pkey membership default"
 CLIENT_COLUMNS = "ibdev guid alt_hca client"
 RESOURCE_KINDS = "pd cq mr srq ud_dest channel"
 RESOURCE_COLUMNS = f"ibdev {RESOURCE_KINDS} client"
+CONTROLLER_COLUMNS = f"ibdev slot {' '.join(HEX_FIELDS)} protocol_version services id_string"
+SERVICE_COLUMNS = "ibdev slot ioc_guid index service_id name"
 
 
 def each_port(hcas: Iterable[Hca]) -> Iterator[tuple[Hca, Port]]:
@@ -107,6 +110,25 @@ def resource_rows(hcas: list[Hca]) -> list[Row]:
     return [hca_keys(hca) | {"client": holding.client}
             | {kind: holding.counts.get(kind, 0) for kind in RESOURCE_KINDS.split()}
             for hca in hcas for holding in hca.holdings]
+
+
+def controller_keys(hca: Hca, controller: Controller) -> Row:
+    return hca_keys(hca) | {"change_id": controller.change_id, "slot": controller.slot,
+                            "ioc_guid": controller.hex_fields["ioc_guid"]}
+
+
+def controller_row(hca: Hca, controller: Controller) -> Row:
+    return controller_keys(hca, controller) | controller.hex_fields | {
+        "protocol_version": controller.protocol_version,
+        "services": len(controller.services),
+        "id_string": controller.id_string,
+    }
+
+
+def service_rows(hca: Hca, controller: Controller) -> list[Row]:
+    return [controller_keys(hca, controller)
+            | {"index": service.index, "service_id": service.id, "name": service.name}
+            for service in controller.services]
 
 
 def cell(value: object) -> str:

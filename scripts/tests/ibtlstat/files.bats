@@ -21,6 +21,12 @@ port() {
 		cap_mask=0x2651e848 "${@:2}"
 }
 
+# controller DIRECTORY FILE=TEXT...
+controller() {
+	fill "$1" vendor_id=0x0002c9 device_id=0x00000001 io_class=0x0100 io_subclass=0x609e \
+		protocol=0x0108 protocol_version=1 id_string=disks "${@:2}"
+}
+
 setup() {
 	sysfs=$BATS_TEST_TMPDIR/ibtl
 	for hca in hca2 hca10; do
@@ -35,6 +41,12 @@ setup() {
 		port_count=1 clients=rds 'resources=pd=1 cq=2 mr=30 srq=0 ud_dest=4 channel=5 x=9 client=r client=s'
 	port "$sysfs/hca10/ports/1" link_layer=RoCE mtu=1024 \
 		"sgids=3 0000:0000:0000:0000:0000:ffff:c000:0201 RoCEv2 eth0 4 4026531840"
+
+	unit=${sysfs}_dm/0002c90300a10000
+	fill "$unit" change_id=3
+	controller "$unit/ioc10" ioc_guid=0x000000000000000a 'services=0 0x0000000000000007 '
+	controller "$unit/ioc2" ioc_guid=0x0000000000000002 'id_string=a "b" \\x0a' \
+		'services=0 0x0000000000000001 SRP.T10:1\n1 0x0000000000000002 two words'
 }
 
 ibtlstat() {
@@ -76,6 +88,22 @@ says() {
 	for command in hcas gids pkeys clients; do
 		[[ $(ibtlstat $command) == *IBDEV*mlx5_0*rxe0* ]]
 	done
+}
+
+@test "controllers and their services are listed by slot" {
+	gives 'map([.ibdev, .change_id, .slot, .io_class, .services, .id_string])' \
+		'[["mlx5_0",3,2,"0x0100",2,"a \"b\" \\x0a"],["mlx5_0",3,10,"0x0100",1,"disks"]]' controllers
+	gives 'map([.slot, .index, .name])' '[[2,0,"SRP.T10:1"],[2,1,"two words"],[10,0,""]]' services
+	[[ $(ibtlstat controllers) == IBDEV*ID_STRING*mlx5_0*0x609e*disks ]]
+	[[ $(ibtlstat services) == IBDEV*SERVICE_ID*"0x0000000000000002  two words"* ]]
+	says 1 "no controllers" services rxe0
+
+	rm "$unit/ioc2/protocol"
+	gives 'map(.slot)' '[10]' controllers
+	echo nonsense >"$unit/ioc10/services"
+	says 3 "something that ibtl did not write" services
+	rm -r "${sysfs}_dm"
+	says 1 "ibtl_dm is not loaded" controllers
 }
 
 @test "an HCA is named in any of the usual ways" {
@@ -197,7 +225,8 @@ says() {
 
 	{
 		jq -r '"watch " + keys[]' "$log"
-		for command in ports hcas gids pkeys clients resources "find-gid 192.0.2.1" "find-pkey 5" wait; do
+		for command in ports hcas gids pkeys clients resources controllers services \
+			"find-gid 192.0.2.1" "find-pkey 5" wait; do
 			# shellcheck disable=SC2086 # some are two words
 			ibtlstat $command --json | jq -r ".[] | \"${command% *} \" + keys[]"
 		done
