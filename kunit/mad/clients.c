@@ -21,7 +21,8 @@ static void register_checks_its_arguments_in_order(struct kunit *test)
 	EXPECT_MF(test, ibmf_register(&info, 1, 0x8, NULL, NULL, &hdl, &caps), IBMF_BAD_FLAGS);
 	for (i = 0; i < ARRAY_SIZE(bad_types); i++) {
 		info.ir_client_class = bad_types[i];
-		EXPECT_MF(test, ibmf_register(&info, 1, 0, NULL, NULL, &hdl, &caps), IBMF_BAD_CLASS);
+		EXPECT_MF(test, ibmf_register(&info, 1, 0, NULL, NULL, &hdl, &caps),
+			  IBMF_BAD_CLASS);
 	}
 	info.ir_client_class = PLAIN;
 	EXPECT_MF(test, ibmf_register(&info, 1, 0, NULL, NULL, &hdl, &caps), IBMF_BAD_NODE);
@@ -110,7 +111,8 @@ static void agents_share_a_class_but_no_method(struct kunit *test)
 
 static void a_vendor_class_needs_an_oui_to_receive(struct kunit *test)
 {
-	struct ibmf_agent_info info = { SUBNET_GUID(FAR), 1, 1, 0x30, 1, {}, { BIT(MAD_METHOD_GET) } };
+	struct ibmf_agent_info info = { SUBNET_GUID(FAR), 1, 1, 0x30, 1, {},
+					{ BIT(MAD_METHOD_GET) } };
 	struct party *sender = join(test, NEAR, VENDOR_30_MANAGER_AGENT, 0), *party;
 	struct letter *letter = write_letter(test, sender, 0x30, 220);
 

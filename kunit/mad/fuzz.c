@@ -27,7 +27,7 @@ struct unit_state {
 static struct {
 	struct unit_state states[HISTORY];	/* by the count of changes */
 	atomic_t begun, ended;			/* changes */
-	struct semaphore changes_due;
+	struct completion changes_due;
 	struct rnd_state random;		/* the changer's */
 	ibdma_hdl_t handles[SLOTS];
 	u8 profile[128], services[U8_MAX][48];
@@ -169,19 +169,21 @@ static bool change_one(void)
 static long keep_changing(struct job *job)
 {
 	while (!READ_ONCE(job->stop))
-		if (!down_timeout(&fuzz.changes_due, HZ / 10) && !change_one())
+		if (wait_for_completion_timeout(&fuzz.changes_due, HZ / 10) && !change_one())
 			return -EINVAL;
 	return 0;
 }
 
-#define PICK(random, ...) \
-	((const u32[]){ __VA_ARGS__ }[below(random, sizeof((u32[]){ __VA_ARGS__ }) / sizeof(u32))])
+#define PICK(random, ...) ({				\
+	const u32 options[] = { __VA_ARGS__ };		\
+	options[below(random, ARRAY_SIZE(options))];	\
+})
 
 static u32 random_modifier(struct rnd_state *random, u16 attribute)
 {
 	u32 any = prandom_u32_state(random), usual = 1 + below(random, SLOTS);
-	u32 slot = PICK(random, 0, 1, 16, 17, 0x101, 0xffff, 0x10001, any, usual, usual, usual, usual,
-			usual, usual);
+	u32 slot = PICK(random, 0, 1, 16, 17, 0x101, 0xffff, 0x10001, any, usual, usual, usual,
+			usual, usual, usual);
 	u8 first = PICK(random, 0, 0, 1, 3, 4, 7, 250, 251, 252, 253, 254, 255, any >> 8);
 	u8 last = first + PICK(random, -1, 0, 1, 2, 3, 3, 4, 5, any >> 16);
 
@@ -271,7 +273,7 @@ static void every_reply_is_the_models(struct kunit *test)
 
 	need_poison(test);
 	memset(&fuzz, 0, sizeof(fuzz));
-	sema_init(&fuzz.changes_due, 0);
+	init_completion(&fuzz.changes_due);
 	init_completion(&fuzz.replied);
 	seed_random(test, &random);
 	prandom_seed_state(&random, prandom_u32_state(&random) + part);
@@ -282,11 +284,8 @@ static void every_reply_is_the_models(struct kunit *test)
 
 	for (i = 0; i < count || status < 0; i++) {
 		/* The changer must not lap the history. */
-		if (one_in(&random, 4)) {
-			while (!down_trylock(&fuzz.changes_due))
-				;
-			up(&fuzz.changes_due);
-		}
+		if (one_in(&random, 4) && !completion_done(&fuzz.changes_due))
+			complete(&fuzz.changes_due);
 		randomise(letter, &random);
 		status = exchange(test, letter);
 		answered += status >= 0;

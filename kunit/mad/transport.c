@@ -117,7 +117,8 @@ static void what_is_refused_is_not_sent(struct kunit *test)
 
 	/* ib_mad itself answers this. */
 	ASSERT_MF(test, send_and_wait(letter, SEQ));
-	KUNIT_EXPECT_EQ(test, be16_to_cpu(received_hdr(msg)->status), MAD_STATUS_UNSUPP_METHOD_ATTR);
+	KUNIT_EXPECT_EQ(test, be16_to_cpu(received_hdr(msg)->status),
+			MAD_STATUS_UNSUPP_METHOD_ATTR);
 	EXPECT_REFUSED(test, letter, bufs->im_bufs_cl_data, msg->im_msgbufs_recv.im_bufs_cl_data,
 		       SEQ, IBMF_REQ_INVALID);
 	KUNIT_EXPECT_EQ(test, atomic_read(&letter->party->entered), 0);
@@ -340,7 +341,8 @@ static void a_client_may_do_its_own_rmpp(struct kunit *test)
 	struct party *near = join(test, NEAR, SUBN_ADM_MANAGER, IBMF_REG_FLAG_RMPP), *far;
 	const struct ib_rmpp_mad *first;
 
-	ASSERT_MF(test, try_join_as_agent(&info, IBMF_REG_FLAG_RMPP | IBMF_REG_FLAG_OWN_RMPP, &far));
+	ASSERT_MF(test, try_join_as_agent(&info, IBMF_REG_FLAG_RMPP | IBMF_REG_FLAG_OWN_RMPP,
+					  &far));
 	serve(test, far, keep);
 	ASSERT_MF(test, send_with_callback(sa_letter(test, near, 1000), RMPP));
 

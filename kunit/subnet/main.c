@@ -30,8 +30,38 @@ static void set_hca(struct subnet_node *node, struct swhca *hca)
 {
 	spin_lock_irq(&wire_lock);
 	node->hca = hca;
+	node->leaving = false;
 	spin_unlock_irq(&wire_lock);
 }
+
+/*
+ * ib_mad uses an agent that it has freed if it answers a MAD while it lets go of the device. So
+ * the port goes deaf first: after the clients that were loaded later than this module have left.
+ */
+static void go_deaf(struct ib_device *ibdev, void *data)
+{
+	struct subnet_node *node = data;
+	u32 qpn;
+
+	spin_lock_irq(&wire_lock);
+	node->leaving = true;
+	spin_unlock_irq(&wire_lock);
+	for (qpn = 0; qpn < ARRAY_SIZE(node->qps); qpn++)
+		if (node->qps[qpn])
+			flush_work(&node->qps[qpn]->ibqp.recv_cq->work);
+}
+
+static struct ib_client client;
+
+static int recognise(struct ib_device *ibdev)
+{
+	if (ibdev->ops.process_mad != sma_process_mad)
+		return -EOPNOTSUPP;
+	ib_set_client_data(ibdev, &client, node_of(ibdev));
+	return 0;
+}
+
+static struct ib_client client = { .name = KBUILD_MODNAME, .add = recognise, .remove = go_deaf };
 
 static void describe(struct swhca *hca, u32 side, bool is_active)
 {
@@ -171,12 +201,16 @@ static void subnet_exit(void)
 	hcas = 0;
 	plug_as_asked();
 	kernel_param_unlock(THIS_MODULE);
+	ib_unregister_client(&client);
 }
 module_exit(subnet_exit);
 
 static int __init subnet_init(void)
 {
-	int err;
+	int err = ib_register_client(&client);
+
+	if (err)
+		return err;
 
 	kernel_param_lock(THIS_MODULE);
 	running = true;

@@ -37,6 +37,7 @@ struct subnet_node {
 	u32 side;
 	struct swhca *hca;		/* wire_lock, and main.c's mutex */
 	struct node_qp *qps[2];		/* wire_lock */
+	bool leaving;			/* wire_lock; it takes no more MADs */
 	struct ib_port_info info;	/* hca->lock; for what ib_core has no field for */
 };
 

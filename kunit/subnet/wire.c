@@ -32,7 +32,7 @@ static bool has_lid(const struct subnet_node *node, u32 lid)
 
 static bool carries(const struct subnet_node *node, u32 qpn)
 {
-	return node->hca && node->qps[qpn] &&
+	return node->hca && !node->leaving && node->qps[qpn] &&
 	       node_port(node)->attr.state >= (qpn ? IB_PORT_ACTIVE : IB_PORT_INIT);
 }
 

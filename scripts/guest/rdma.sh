@@ -22,6 +22,15 @@ load_rxe() {
 	modprobe -a rdma_rxe ib_uverbs veth macvlan
 }
 
+# unload MODULE...: those that are loaded, in this order.
+unload() {
+	local name
+
+	for name; do
+		[[ ! -d /sys/module/$name ]] || rmmod "$name"
+	done
+}
+
 # add_link NAME: a veth interface that is up, with a carrier from its peer NAME-peer.
 add_link() {
 	ip -batch - <<-END

@@ -4,8 +4,7 @@
 run_benchmarks() {
 	local figures=(/cache/results/6.12-bench-{count,wall}/figures)
 
-	install_ibtl 6.12
-	kbuild kunit modules
+	prepare 6.12
 	kbuild bench modules
 
 	say "Counting instructions, on one emulated CPU"

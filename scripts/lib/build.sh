@@ -85,3 +85,17 @@ install_ibtl() {
 		copy_tree
 	fi
 }
+
+# build_programs [TARGET...]: those of kunit/programs.
+build_programs() {
+	quietly "programs-$KERNEL" in_root "$ROOT" make -j"$(nproc)" \
+		-C "/cache/build/$KERNEL/kunit/programs" "$@"
+}
+
+# prepare KERNEL: leave ROOT with ibtl installed, and the samples and the tests built against it.
+prepare() {
+	install_ibtl "$1"
+	kbuild kunit modules
+	kbuild samples modules
+	build_programs
+}

@@ -1,18 +1,24 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=bash
 
-# show_demo [--shell]
+# show_demo [--infiniband] [--shell]
 show_demo() {
+	local fabric=roce
+
 	install_ibtl 6.12
 	say "Building the samples against the installed headers"
-	kbuild samples/watch modules
-	kbuild samples/pingpong modules
+	kbuild samples modules
+	if [[ $* == *--infiniband* ]]; then
+		fabric=infiniband
+		say "Building the software HCAs"
+		kbuild kunit modules
+	fi
 
 	say "Booting the guest ($(has_kvm && echo "with KVM" || echo "emulated, as there is no KVM"))"
-	if (($#)); then
-		boot_guest demo 0 scripts/guest/demo --shell
+	if [[ $* == *--shell* ]]; then
+		boot_guest demo 0 scripts/guest/demo $fabric --shell
 	else
-		boot_guest demo 300 scripts/guest/demo </dev/null
+		boot_guest demo 300 scripts/guest/demo $fabric </dev/null
 	fi
 	judge_guest >&2
 }

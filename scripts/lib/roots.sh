@@ -30,14 +30,14 @@ make_root() {
 	local root=$CACHE/roots/$1 suite=bookworm packages=("${GUEST_PACKAGES[@]}") key sources
 
 	case $1 in
-	6.1) packages+=(dkms linux-image-amd64 linux-headers-amd64) ;;
+	6.1) packages+=(dkms libc6-dev linux-image-amd64 linux-headers-amd64) ;;
 	6.12)
 		packages+=(dkms linux-{image,headers}-6.12-amd64 infiniband-diags libc6-dev libibumad-dev
 			libibverbs-dev opensm srptools tshark)
 		;;
 	newest)
 		suite=trixie
-		packages+=(dkms linux-{image,headers}-amd64/trixie-backports)
+		packages+=(dkms libc6-dev linux-{image,headers}-amd64/trixie-backports)
 		;;
 	debug)
 		packages+=(bc bison flake8 flex libc6-dev libelf-dev libssl-dev linux-source-6.12 lz4

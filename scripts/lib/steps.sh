@@ -4,13 +4,6 @@
 
 readonly BATS=(bats --tap --print-output-on-failure)
 
-# Leave ROOT with ibtl installed, and the sample and the test modules built against it.
-prepare() {
-	install_ibtl "$1"
-	kbuild kunit modules
-	kbuild samples modules
-}
-
 run_lint() {
 	unpack_linux
 	in_root "$DEBUG_ROOT" "${BATS[@]}" scripts/tests/lint.bats | tally_tap
@@ -72,7 +65,16 @@ run_guest_bats() {
 
 	prepare "$1"
 	[[ $1 != debug ]] || wrapper=(scripts/guest/covered)
-	boot_bats "$(basename -s .bats "$2")" "${wrapper[@]}" "${BATS[@]}" "${@:2}"
+	boot_bats "$(basename -s .bats "$2")" "${wrapper[@]}" env "SEED=${IBTL_SEED:-1}" \
+		"${BATS[@]}" "${@:2}"
+}
+
+# run_infiniband [FILE]
+run_infiniband() {
+	prepare 6.12
+	build_programs dm_client
+	boot_bats "infiniband${1:+-$1}" env "SEED=${IBTL_SEED:-1}" "${BATS[@]}" \
+		"scripts/tests/infiniband/${1:+$1.bats}"
 }
 
 # run_root_bats KERNEL FILE...: tests that load nothing, in a root that is thrown away.
@@ -167,13 +169,20 @@ run_packages() {
 }
 
 run_demo() {
-	local log=$CACHE/results/demo.txt event
+	local log=$CACHE/results/demo.txt event line
 
 	show_demo </dev/null | tee "$log"
 	for event in "port 1: active" "is down" "is up" "is leaving"; do
 		grep -q "^ibt_watch: .* $event" "$log"
 	done
 	grep -q "^ibt_pingpong: every byte was right" "$log"
+	tally 1 0
+
+	show_demo --infiniband </dev/null | tee "$log"
+	for line in "ibt_watch: .* "{"is up","changed: 0x2","is down"} "ibt_query: path" \
+		"swhca1 .* ibtl.sample"; do
+		grep -q "^$line" "$log"
+	done
 	tally 1 0
 }
 

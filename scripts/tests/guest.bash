@@ -16,9 +16,7 @@ teardown() {
 	local name
 
 	[[ ! ${background[*]} ]] || kill "${background[@]}" 2>/dev/null || true
-	for name in ibt_watch ibt_pseudo partition_{ibtl,native} ibtl_{probe,forgetful,peer,devices,swhca}; do
-		[[ ! -d /sys/module/$name ]] || rmmod "$name"
-	done
+	unload ibt_watch ibt_pseudo partition_{ibtl,native} ibtl_{probe,forgetful,peer,devices,swhca}
 	for name in /sys/class/infiniband/*; do
 		[[ ! -e $name ]] || rdma link delete "${name##*/}"
 	done

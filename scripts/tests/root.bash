@@ -10,9 +10,15 @@ checkout() {
 
 # installed_for RELEASE
 installed_for() {
+	local name
+
 	dkms status ibtl -k "$1" | grep ': installed'
-	[[ $(modinfo -k "$1" --filename ibtl) == */updates/dkms/ibtl.ko* ]]
-	grep -w ibt_attach "/usr/src/ibtl/$1/Module.symvers"
+	for name in ibtl ibtl_{mad,dm,umad}; do
+		[[ $(modinfo -k "$1" --filename "$name") == */updates/dkms/$name.ko* ]]
+	done
+	for name in ibt_attach ibmf_register ibdma_ioc_register; do
+		grep -w "$name" "/usr/src/ibtl/$1/Module.symvers"
+	done
 	diff -r /src/include /usr/src/ibtl/include
 }
 
