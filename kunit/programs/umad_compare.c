@@ -265,6 +265,8 @@ static void write_some(struct file *file)
 		len = ONE_OF(0, 24, 35, 36, 39, 55, 56, 63, 64, 100, MAD_SIZE + 1, 2048, 3000);
 		break;
 	case 1:
+		/* Of two faults, either may be reported. */
+		message.hdr.gid_index = 0;
 		missing = agent.exists ? 1 + BELOW(file->hdr_size + len) : 0;
 		break;
 	case 2:

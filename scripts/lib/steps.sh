@@ -2,7 +2,7 @@
 # shellcheck shell=bash
 # The steps of scripts/test.
 
-readonly BATS=(bats --tap --print-output-on-failure)
+readonly BATS=(bats --tap --timing --print-output-on-failure)
 
 run_lint() {
 	unpack_linux

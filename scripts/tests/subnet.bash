@@ -52,8 +52,10 @@ compare_drivers() {
 
 	echo "# seed ${SEED:=1}" >&3
 	for driver in ib_umad ibtl_umad; do
+		plug active=1
 		use_umad $driver
 		umad_compare "$SEED" "$1" >/out/$driver.txt
+		teardown
 	done
 	diff -U4 /out/{ib_umad,ibtl_umad}.txt | cut -c1-300 | head -n 60
 	cmp /out/{ib_umad,ibtl_umad}.txt

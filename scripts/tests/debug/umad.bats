@@ -5,7 +5,6 @@
 load ../subnet
 
 @test "the same calls give the same results on ib_umad and ibtl_umad" {
-	plug active=1
 	compare_drivers 12
 }
 

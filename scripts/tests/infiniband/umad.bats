@@ -4,7 +4,7 @@
 
 load ../subnet
 
-# The count of the SM's activity goes up by itself.
+# Without what differs from run to run: the SM's count of its activity, process IDs and the time.
 diagnose() {
 	local command
 
@@ -12,7 +12,7 @@ diagnose() {
 		echo "# $command"
 		# shellcheck disable=SC2086 # it has arguments
 		$command 2>&1 </dev/null || echo "status $?"
-	done <<-END | sed 's/activity count [0-9]*//; /generated on/d'
+	done <<-END | sed 's/activity count [0-9]*//; s/^ibwarn: [^ ]*//; /generated on/d'
 		smpquery nodeinfo 2
 		smpquery portinfo 1
 		smpquery -C swhca1 -D portinfo 0,1
@@ -49,7 +49,6 @@ diagnose() {
 }
 
 @test "the same calls give the same results on both drivers" {
-	plug active=1
 	compare_drivers 100
 }
 
@@ -73,9 +72,10 @@ diagnose() {
 
 @test "there are nodes for 64 ports" {
 	load_rxe
-	modprobe -a dummy ibtl_umad
+	modprobe dummy numdummies=0
+	modprobe ibtl_umad
 	for i in {0..64}; do echo "link add dummy$i group 7 type dummy"; done | ip -batch -
-	for i in {0..64}; do echo "link add rxe$i type rxe netdev dummy$i"; done | rdma -batch -
+	for i in {0..64}; do echo "link add rxe$i type rxe netdev dummy$i"; done | rdma -b /dev/stdin
 	eventually logged "ibtl_umad: not serving rxe[0-9]+: the limit is 64 ports"
 	same "$(find /dev/infiniband -name 'umad*' | wc -l)" 64
 	ip link delete group 7
