@@ -64,7 +64,7 @@ static inline void mad_message_release(struct mad_message *msg)
 }
 
 /* route.c */
-int mad_route_from_address(struct mad_client *client, const struct ibmf_msg *msg,
+int mad_route_from_address(struct mad_client *client, const struct ibmf_msg *msg, bool answered,
 			   struct ibmf_route *route);
 int mad_route_to_sender(struct ib_mad_agent *agent, const struct ib_mad_recv_wc *wc,
 			struct ibmf_route *route, union ib_gid *own_gid);

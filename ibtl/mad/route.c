@@ -58,10 +58,12 @@ static const struct ib_gid_attr *find_source(struct mad_client *client, const st
 				     IB_GID_TYPE_ROCE : IB_GID_TYPE_IB, client->port, NULL);
 }
 
-static int add_grh(struct mad_client *client, const struct ibmf_msg *msg, struct ibmf_route *route)
+static int add_grh(struct mad_client *client, const struct ibmf_msg *msg, bool answered,
+		   struct ibmf_route *route)
 {
 	const struct ibmf_global_addr_info *global = &msg->im_global_addr;
 	const struct ib_gid_attr *source;
+	bool is_ipv4;
 	u16 index;
 
 	if (!(msg->im_msg_flags & IBMF_MSG_FLAGS_GLOBAL_ADDRESS))
@@ -71,7 +73,11 @@ static int add_grh(struct mad_client *client, const struct ibmf_msg *msg, struct
 	if (IS_ERR(source))
 		return IBMF_INVALID_ARG;
 	index = source->index;
+	is_ipv4 = rdma_gid_attr_network_type(source) == RDMA_NETWORK_IPV4;
 	rdma_put_gid_attr(source);
+	/* ib_mad would look for a GID in the answer's IPv4 header, and drop it. */
+	if (is_ipv4 && answered)
+		return IBMF_NOT_SUPPORTED;
 
 	route->has_grh = true;
 	route->gid_index = index;
@@ -82,7 +88,7 @@ static int add_grh(struct mad_client *client, const struct ibmf_msg *msg, struct
 	return index <= U8_MAX ? IBMF_SUCCESS : IBMF_INVALID_ARG;
 }
 
-int mad_route_from_address(struct mad_client *client, const struct ibmf_msg *msg,
+int mad_route_from_address(struct mad_client *client, const struct ibmf_msg *msg, bool answered,
 			   struct ibmf_route *route)
 {
 	const struct ibmf_addr_info *address = &msg->im_local_addr;
@@ -94,7 +100,7 @@ int mad_route_from_address(struct mad_client *client, const struct ibmf_msg *msg
 	};
 	return find_pkey(client, address, &route->pkey_index) ?:
 	       find_path_bits(client, address->ia_local_lid, route) ?:
-	       add_grh(client, msg, route);
+	       add_grh(client, msg, answered, route);
 }
 
 /* @own_gid is set only if the MAD has a GRH. Returns an errno. */

@@ -211,7 +211,8 @@ static int start(struct mad_client *client, struct mad_message *msg,
 	if (sent->flags & IBMF_MSG_TRANS_FLAG_ROUTE)
 		sent->route = msg->public.im_route;
 	else if (!status)
-		status = mad_route_from_address(client, &msg->public, &sent->route);
+		status = mad_route_from_address(client, &msg->public,
+						sent->flags & ANSWERED_FLAGS, &sent->route);
 	if (status)
 		return status;
 

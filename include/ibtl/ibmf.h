@@ -288,6 +288,7 @@ int ibmf_free_msg(ibmf_handle_t hdl, ibmf_msg_t **msgp);
  * Return: A refusal, after which nothing was sent: %IBMF_BUSY (in a transaction),
  * %IBMF_BAD_NODE (shut down), %IBMF_BAD_QP_HANDLE (a wrong Q_Key, or a partition that the
  * port is not in), %IBMF_BAD_PORT_STATE (QP1 on InfiniBand without a LID),
+ * %IBMF_NOT_SUPPORTED (SEQ or RMPP from an IPv4 address of RoCE v2),
  * %IBMF_BAD_SIZE, %IBMF_BAD_RMPP_OPT, %IBMF_TID_IN_USE, %IBMF_INVALID_ARG (an address that
  * the port cannot use), %IBMF_REQ_INVALID (SEQ out of the receive buffer; a wait in this
  * client's callback without offload; an impossible directed route), %IBMF_NO_MEMORY or

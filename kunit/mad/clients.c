@@ -202,38 +202,50 @@ static void unregister_needs_no_callback_and_waits_for_messages(struct kunit *te
 	party->hdl = NULL;
 }
 
-static void each_allocation_may_fail(struct kunit *test)
+/* The allocator may get over a failure by itself, so only a try that met none is the last. */
+static bool try_next(struct kunit *test, int status, int refusal, int *refusals)
 {
+	bool failed = hit();
+
+	EXPECT_MF(test, status, failed && status ? refusal : IBMF_SUCCESS);
+	*refusals += !!status;
+	return failed;
+}
+
+static void registering_may_find_no_memory(struct kunit *test)
+{
+	int nth = 0, refusals = 0, status;
 	struct party *party;
-	struct letter *letter;
-	ibmf_msg_t *msg;
-	int nth, status;
 
 	need_failslab(test);
-	for (nth = 1, status = 1; status; nth++) {
-		*fail_nth() = nth;
+	do {
+		dismiss_parties(test);
+		*fail_nth() = ++nth;
 		status = try_join(SUBNET_GUID(NEAR), SUBN_MANAGER, 0, &party);
-		if (hit())
-			EXPECT_MF(test, status ?: IBMF_NO_RESOURCES, IBMF_NO_RESOURCES);
-		else
-			ASSERT_MF(test, status);
-	}
-	KUNIT_EXPECT_GT(test, nth, 4);
+	} while (try_next(test, status, IBMF_NO_RESOURCES, &refusals));
+	KUNIT_EXPECT_GE(test, refusals, 4);
+}
 
+static void sending_may_find_no_memory(struct kunit *test)
+{
+	struct party *party = join(test, NEAR, SUBN_ADM_MANAGER, IBMF_REG_FLAG_RMPP);
+	struct letter *letter = write_letter(test, party, MAD_MGMT_CLASS_SUBN_ADM, 500);
+	int nth = 0, refusals = 0, status;
+	ibmf_msg_t *msg;
+
+	need_failslab(test);
 	*fail_nth() = 1;
 	status = ibmf_alloc_msg(party->hdl, IBMF_ALLOC_SLEEP, &msg);
 	KUNIT_ASSERT_TRUE(test, hit());
 	EXPECT_MF(test, status, IBMF_NO_RESOURCES);
 
 	serve(test, join(test, FAR, SUBN_ADM_AGENT, IBMF_REG_FLAG_RMPP), echo);
-	party = join(test, NEAR, SUBN_ADM_MANAGER, IBMF_REG_FLAG_RMPP);
-	letter = write_letter(test, party, MAD_MGMT_CLASS_SUBN_ADM, 500);
-	for (nth = 1, status = 1; status; nth++) {
-		*fail_nth() = nth;
+	do {
+		be64_add_cpu(&letter->hdr.tid, 1);
+		*fail_nth() = ++nth;
 		status = send_and_wait(letter, SEQ | RMPP);
-		KUNIT_ASSERT_EQ(test, status, hit() ? IBMF_NO_MEMORY : IBMF_SUCCESS);
-	}
-	KUNIT_EXPECT_GT(test, nth, 4);
+	} while (try_next(test, status, IBMF_NO_MEMORY, &refusals));
+	KUNIT_EXPECT_GE(test, refusals, 4);
 	expect_echo(test, letter, IB_MGMT_RMPP_HDR);
 }
 
@@ -246,7 +258,8 @@ static struct kunit_case mad_clients_cases[] = {
 	KUNIT_CASE(every_call_refuses_a_bad_handle),
 	KUNIT_CASE(messages_are_zeroed_and_belong_to_one_client),
 	KUNIT_CASE(unregister_needs_no_callback_and_waits_for_messages),
-	KUNIT_CASE(each_allocation_may_fail),
+	KUNIT_CASE(registering_may_find_no_memory),
+	KUNIT_CASE(sending_may_find_no_memory),
 	{}
 };
 

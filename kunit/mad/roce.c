@@ -36,13 +36,25 @@ static void requests_need_a_grh_and_get_replies(struct kunit *test)
 	ASSERT_MF(test, send_and_wait(letter, SEQ));
 	expect_echo(test, letter, IB_MGMT_MAD_HDR);
 
-	letter->msg->im_global_addr.ig_sender_gid = gid_of(0, 0xffffc0000201);
-	letter->msg->im_global_addr.ig_recver_gid = gid_of(0, 0xffffc0000202);
-	ASSERT_MF(test, send_and_wait(letter, SEQ));
-	expect_echo(test, letter, IB_MGMT_MAD_HDR);
-
 	letter->msg->im_msg_flags = 0;
 	EXPECT_MF(test, send_and_wait(letter, SEQ), IBMF_INVALID_ARG);
+}
+
+static void ipv4_carries_only_what_needs_no_answer(struct kunit *test)
+{
+	struct party *party = serve(test, join_rxe(test, FAR, SUBN_ADM_AGENT, 0), keep);
+	struct letter *letter = global_letter(test, SUBN_ADM_MANAGER, IBMF_REG_FLAG_RMPP, 100);
+	const ibmf_global_addr_info_t *got;
+
+	letter->msg->im_global_addr.ig_sender_gid = gid_of(0, 0xffffc0000201);
+	letter->msg->im_global_addr.ig_recver_gid = gid_of(0, 0xffffc0000202);
+	EXPECT_MF(test, send_and_wait(letter, SEQ), IBMF_NOT_SUPPORTED);
+	EXPECT_MF(test, send_and_wait(letter, RMPP), IBMF_NOT_SUPPORTED);
+	ASSERT_MF(test, send_and_wait(letter, 0));
+
+	got = &kept(test, party, 0)->im_global_addr;
+	KUNIT_EXPECT_EQ(test, got->ig_sender_gid.gid_guid, 0xffffc0000201);
+	KUNIT_EXPECT_EQ(test, got->ig_recver_gid.gid_guid, 0xffffc0000202);
 }
 
 static void rmpp_works(struct kunit *test)
@@ -79,6 +91,7 @@ static void roce_exit(struct kunit *test)
 
 static struct kunit_case mad_roce_cases[] = {
 	KUNIT_CASE(requests_need_a_grh_and_get_replies),
+	KUNIT_CASE(ipv4_carries_only_what_needs_no_answer),
 	KUNIT_CASE(rmpp_works),
 	KUNIT_CASE(the_device_management_agent_answers),
 	{}

@@ -104,6 +104,23 @@ static void waiting_reader(void)
 	close(fd);
 }
 
+static void long_message(void)
+{
+	int near = open_port(NEAR), far = open_port(FAR);
+	struct message message = {};
+
+	add_agent(far, CLASS_SA, 1 << GET);
+	compose(&message, add_agent(near, CLASS_SA, 0), LID(FAR), CLASS_SA, GET);
+	message.mad.rmpp_flags = RMPP_ACTIVE;
+	note("write", write(near, &message, sizeof(message)));
+	note("poll", await(far, POLLIN, WAIT_MS));
+	note("read", read(far, &message, sizeof(message) - 1));
+	note("its length", message.hdr.length);
+	note("read", read(far, &message, sizeof(message)));
+	close(near);
+	close(far);
+}
+
 static void all_the_agents(void)
 {
 	int fd = open_port(NEAR);
@@ -168,6 +185,7 @@ void play_scenes(void)
 {
 	busy_issm();
 	waiting_reader();
+	long_message();
 	all_the_agents();
 	pull_the_card();
 }

@@ -210,6 +210,14 @@ static long read_in(struct file *file, struct message *message, size_t size, siz
 	return result;
 }
 
+/* As libibumad's users do: with room for one MAD, and again if that was too little. */
+static long read_whole(struct file *file, struct message *message)
+{
+	long result = read_in(file, message, file->hdr_size + MAD_SIZE, 0);
+
+	return result < 0 && errno == ENOSPC ? read_in(file, message, sizeof(*message), 0) : result;
+}
+
 static void read_some(struct file *file)
 {
 	size_t size = ONE_IN(2) ? sizeof(struct message) :
@@ -313,7 +321,7 @@ static void write_own_segment(struct file *file)
 static void answer(struct file *file)
 {
 	struct message message = {};
-	long size = read_in(file, &message, sizeof(message), 0);
+	long size = read_whole(file, &message);
 	bool segmented = message.mad.rmpp_flags & RMPP_ACTIVE;
 
 	if (size < 0 || message.hdr.status || (message.mad.method & RESPONSE) ||
@@ -331,7 +339,7 @@ static void time_out(struct file *file)
 
 	if (id >= AGENTS || file->agents[id].mgmt_class == CLASS_DIRECTED)
 		return;
-	while (read_in(file, &message, sizeof(message), 0) > 0)
+	while (read_whole(file, &message) > 0)
 		;
 	compose(&message, id, ABSENT_LID, file->agents[id].mgmt_class ?: CLASS_PLAIN, GET);
 	message.hdr.timeout_ms = 1 + BELOW(3);
@@ -385,7 +393,7 @@ static void play_round(void)
 		calls[BELOW(ARRAY_SIZE(calls))](file);
 	}
 	for (file = files; file <= server; file++)
-		while (read_in(file, &message, sizeof(message), 0) > 0)
+		while (read_whole(file, &message) > 0)
 			;
 }
 
