@@ -66,6 +66,7 @@ void mad_client_delist(struct mad_client *client);
 void mad_client_shut_down(struct mad_client *client);
 int mad_client_get(ibmf_handle_t hdl, ibmf_qp_handle_t qp, struct mad_client **client);
 void mad_client_put(struct mad_client *client);
+int mad_check_handles(ibmf_handle_t hdl, ibmf_qp_handle_t qp);
 
 /* agent.c */
 int mad_type_to_agent(const struct ibmf_register_info *type, struct ibmf_agent_info *info);

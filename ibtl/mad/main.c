@@ -5,7 +5,7 @@
 #include <linux/slab.h>
 #include <linux/wait_bit.h>
 
-#include "mad/client.h"
+#include "mad/message.h"
 
 #define OFFLOAD_FLAGS		(IBMF_REG_FLAG_NO_OFFLOAD | IBMF_REG_FLAG_SINGLE_OFFLOAD)
 #define MAX_PARALLEL_CALLBACKS	16
@@ -170,10 +170,16 @@ EXPORT_SYMBOL_GPL(ibmf_unregister);
 
 static int __init mad_init(void)
 {
-	int err = register_module_notifier(&mad_module_notifier) ?: mad_registry_init();
+	int err = mad_messages_init();
 
 	if (err)
+		return err;
+
+	err = register_module_notifier(&mad_module_notifier) ?: mad_registry_init();
+	if (err) {
 		unregister_module_notifier(&mad_module_notifier);
+		mad_messages_exit();
+	}
 	return err;
 }
 module_init(mad_init);
@@ -182,6 +188,7 @@ static void __exit mad_exit(void)
 {
 	mad_registry_exit();
 	unregister_module_notifier(&mad_module_notifier);
+	mad_messages_exit();
 }
 module_exit(mad_exit);
 

@@ -10,6 +10,21 @@
 #define SA_HDR_LEN	(IB_MGMT_SA_HDR - IB_MGMT_RMPP_HDR)
 #define USUAL_HDR_LEN	40
 
+/* In kmalloc's slabs they would mix with ib_mad's long-lived buffers, and miss the fast path. */
+static struct kmem_cache *message_cache;
+
+int __init mad_messages_init(void)
+{
+	message_cache = kmem_cache_create("ibtl_mad_message", sizeof(struct mad_message), 0, 0,
+					  NULL);
+	return message_cache ? 0 : -ENOMEM;
+}
+
+void mad_messages_exit(void)
+{
+	kmem_cache_destroy(message_cache);
+}
+
 struct mad_layout mad_layout_of(u8 mgmt_class)
 {
 	switch (mgmt_class) {
@@ -32,15 +47,23 @@ struct mad_layout mad_layout_of(u8 mgmt_class)
 /* NULL without memory, or if the client has all but unregistered. */
 struct mad_message *mad_message_create(struct mad_client *client, gfp_t gfp)
 {
-	struct mad_message *msg = kzalloc(sizeof(*msg), gfp);
+	struct mad_message *msg = kmem_cache_zalloc(message_cache, gfp);
 
-	if (!msg || !atomic_inc_unless_negative(&client->messages)) {
-		kfree(msg);
+	if (!msg)
+		return NULL;
+	if (!atomic_inc_unless_negative(&client->messages)) {
+		kmem_cache_free(message_cache, msg);
 		return NULL;
 	}
 	msg->client = client;
 	refcount_set(&msg->memory, 1);
 	return msg;
+}
+
+void mad_message_put(struct mad_message *msg)
+{
+	if (refcount_dec_and_test(&msg->memory))
+		kmem_cache_free(message_cache, msg);
 }
 
 void mad_received_free(struct mad_received *received)
@@ -58,20 +81,17 @@ void mad_message_destroy(struct mad_message *msg)
 	atomic_sub(msg->charge, &client->unsolicited);
 	mad_received_free(&msg->received);
 	mad_message_put(msg);
+	/* The client may be gone after this; the wake-up needs only its address. */
 	if (atomic_dec_and_test(&client->messages))
 		wake_up_var(&client->messages);
 }
 
-/* Makes the message busy. */
-int mad_message_claim(struct mad_client *client, struct ibmf_msg *public, struct mad_message **msg)
+/* A message keeps its client registered, so the handle needs no lookup if it is that one's. */
+struct mad_message *mad_message_of(ibmf_handle_t hdl, struct ibmf_msg *public)
 {
-	if (!public)
-		return IBMF_INVALID_ARG;
+	struct mad_message *msg = container_of(public, struct mad_message, public);
 
-	*msg = container_of(public, struct mad_message, public);
-	if ((*msg)->client != client)
-		return IBMF_INVALID_ARG;
-	return test_and_set_bit_lock(0, &(*msg)->busy) ? IBMF_BUSY : IBMF_SUCCESS;
+	return public && mad_handle(msg->client) == hdl ? msg : NULL;
 }
 
 static int alloc_msg(struct mad_client *client, int flag, struct ibmf_msg **result)
@@ -104,33 +124,19 @@ int ibmf_alloc_msg(ibmf_handle_t hdl, int flag, ibmf_msg_t **msgp)
 }
 EXPORT_SYMBOL_GPL(ibmf_alloc_msg);
 
-static int free_msg(struct mad_client *client, struct ibmf_msg **public)
-{
-	struct mad_message *msg;
-	int status;
-
-	if (!public)
-		return IBMF_INVALID_ARG;
-	status = *public ? mad_message_claim(client, *public, &msg) : IBMF_FAILURE;
-	if (status)
-		return status;
-
-	/* First, since the last message lets a waiting ibmf_unregister() return. */
-	*public = NULL;
-	mad_message_destroy(msg);
-	return IBMF_SUCCESS;
-}
-
 int ibmf_free_msg(ibmf_handle_t hdl, ibmf_msg_t **msgp)
 {
-	struct mad_client *client;
-	int status = mad_client_get(hdl, IBMF_QP_HANDLE_DEFAULT, &client);
+	struct mad_message *msg = msgp ? mad_message_of(hdl, *msgp) : NULL;
 
-	if (status)
-		return status;
+	if (!msg)
+		return mad_check_handles(hdl, IBMF_QP_HANDLE_DEFAULT) ?:
+		       msgp && !*msgp ? IBMF_FAILURE : IBMF_INVALID_ARG;
+	if (!mad_message_claim(msg))
+		return IBMF_BUSY;
 
-	status = free_msg(client, msgp);
-	mad_client_put(client);
-	return status;
+	/* First, since the last message lets a waiting ibmf_unregister() return. */
+	*msgp = NULL;
+	mad_message_destroy(msg);
+	return IBMF_SUCCESS;
 }
 EXPORT_SYMBOL_GPL(ibmf_free_msg);

@@ -3,8 +3,6 @@
 #ifndef IBTL_MAD_MESSAGE_H
 #define IBTL_MAD_MESSAGE_H
 
-#include <linux/slab.h>
-
 #include "mad/client.h"
 
 /* What the receive buffers point into: ib_mad's buffer, or a copy of several. */
@@ -46,16 +44,19 @@ struct mad_layout {
 };
 
 /* message.c */
+int mad_messages_init(void);
+void mad_messages_exit(void);
 struct mad_layout mad_layout_of(u8 mgmt_class);
 struct mad_message *mad_message_create(struct mad_client *client, gfp_t gfp);
 void mad_message_destroy(struct mad_message *msg);
-int mad_message_claim(struct mad_client *client, struct ibmf_msg *public, struct mad_message **msg);
+void mad_message_put(struct mad_message *msg);
+struct mad_message *mad_message_of(ibmf_handle_t hdl, struct ibmf_msg *public);
 void mad_received_free(struct mad_received *received);
 
-static inline void mad_message_put(struct mad_message *msg)
+/* Makes the message busy, unless it is. */
+static inline bool mad_message_claim(struct mad_message *msg)
 {
-	if (refcount_dec_and_test(&msg->memory))
-		kfree(msg);
+	return !test_and_set_bit_lock(0, &msg->busy);
 }
 
 static inline void mad_message_release(struct mad_message *msg)

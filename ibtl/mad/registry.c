@@ -46,6 +46,16 @@ void mad_client_put(struct mad_client *client)
 	kref_put(&client->ref, release_client);
 }
 
+int mad_check_handles(ibmf_handle_t hdl, ibmf_qp_handle_t qp)
+{
+	struct mad_client *client;
+	int status = mad_client_get(hdl, qp, &client);
+
+	if (!status)
+		mad_client_put(client);
+	return status;
+}
+
 static unsigned long count_clients(ibt_hca_hdl_t hca, int change)
 {
 	unsigned long count = (unsigned long)ibt_get_hca_private(hca) + change;

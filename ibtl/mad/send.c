@@ -303,37 +303,30 @@ static int run_to_end(struct mad_client *client, struct mad_message *msg,
 	return status;
 }
 
-static int transport(struct mad_client *client, struct ibmf_msg *public,
-		     const struct ibmf_retrans *retrans, ibmf_msg_cb_t cb, void *arg, u32 flags)
+int ibmf_msg_transport(ibmf_handle_t hdl, ibmf_qp_handle_t qp, ibmf_msg_t *public,
+		       ibmf_retrans_t *retrans, ibmf_msg_cb_t cb, void *arg, uint_t flags)
 {
-	struct mad_message *msg;
+	struct mad_message *msg = mad_message_of(hdl, public);
+	struct mad_client *client;
 	int status;
 
-	if (flags & ~ALL_FLAGS)
-		return IBMF_BAD_FLAGS;
+	if (!msg || qp != IBMF_QP_HANDLE_DEFAULT || (flags & ~ALL_FLAGS))
+		return mad_check_handles(hdl, qp) ?:
+		       flags & ~ALL_FLAGS ? IBMF_BAD_FLAGS : IBMF_INVALID_ARG;
+
+	client = msg->client;
 	/* It would wait for the thread that it is on. */
 	if (!cb && !client->wq && mad_in_message_callback(client))
 		return IBMF_REQ_INVALID;
-	status = mad_message_claim(client, public, &msg);
-	if (status)
-		return status;
+	if (!mad_message_claim(msg))
+		return IBMF_BUSY;
 
 	msg->sent.cb = cb;
 	msg->sent.arg = arg;
 	msg->sent.flags = flags;
-	return cb ? begin(client, msg, retrans) : run_to_end(client, msg, retrans);
-}
-
-int ibmf_msg_transport(ibmf_handle_t hdl, ibmf_qp_handle_t qp, ibmf_msg_t *msg,
-		       ibmf_retrans_t *retrans, ibmf_msg_cb_t cb, void *arg, uint_t flags)
-{
-	struct mad_client *client;
-	int status = mad_client_get(hdl, qp, &client);
-
-	if (status)
-		return status;
-
-	status = transport(client, msg, retrans, cb, arg, flags);
+	/* The callback may free the message before we have left the gate. */
+	kref_get(&client->ref);
+	status = cb ? begin(client, msg, retrans) : run_to_end(client, msg, retrans);
 	mad_client_put(client);
 	return status;
 }

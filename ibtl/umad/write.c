@@ -68,16 +68,21 @@ static int transport(struct umad_packet *packet, void *body, size_t body_len, u3
 
 static int send_body(struct umad_packet *packet, const char __user *from, size_t len, bool rmpp)
 {
+	u32 flags = rmpp ? IBMF_MSG_TRANS_FLAG_RMPP : 0;
+	u8 one_mad[IBMF_MAD_SIZE - sizeof(packet->mad_hdr)];
 	void *body;
 	int err;
 
+	if (len <= sizeof(one_mad))
+		return copy_from_user(one_mad, from, len) ? -EFAULT :
+		       transport(packet, one_mad, len, flags);
 	if (!rmpp && len > sizeof(struct opa_mad) - sizeof(packet->mad_hdr))
 		return -EINVAL;
 
 	body = vmemdup_user(from, len);
 	if (IS_ERR(body))
 		return PTR_ERR(body);
-	err = transport(packet, body, len, rmpp ? IBMF_MSG_TRANS_FLAG_RMPP : 0);
+	err = transport(packet, body, len, flags);
 	kvfree(body);
 	return err;
 }
