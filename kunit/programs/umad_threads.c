@@ -5,6 +5,7 @@
  */
 
 #include <pthread.h>
+#include <stdatomic.h>
 #include <sys/syscall.h>
 
 #include "umad.h"
@@ -13,9 +14,9 @@
 #define ECHOES_A_ROUND	60
 #define LONG_MAD	1000
 
-static _Atomic int echoes, timeouts;
-static _Atomic bool removing, finished;
-static _Atomic pid_t sleepers[2];
+static atomic_int echoes, timeouts;
+static atomic_bool removing, finished;
+static atomic_int sleepers[2];	/* their thread IDs */
 static int shared;
 
 static __u8 pattern(const struct mad *mad, size_t at)
