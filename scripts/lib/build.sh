@@ -86,10 +86,10 @@ install_ibtl() {
 	fi
 }
 
-# build_programs [TARGET...]: those of kunit/programs.
+# build_programs TARGET: of kunit/programs.
 build_programs() {
 	quietly "programs-$KERNEL" in_root "$ROOT" make -j"$(nproc)" \
-		-C "/cache/build/$KERNEL/kunit/programs" "$@"
+		-C "/cache/build/$KERNEL/kunit/programs" "$1"
 }
 
 # prepare KERNEL: leave ROOT with ibtl installed, and the samples and the tests built against it.
@@ -97,5 +97,5 @@ prepare() {
 	install_ibtl "$1"
 	kbuild kunit modules
 	kbuild samples modules
-	build_programs
+	build_programs all
 }

@@ -244,9 +244,9 @@ says() {
 	}
 	manual=$(sed 's/\\-/-/g' /src/docs/ibtlstat.8)
 
-	commands=$(ibtlstat --help | sed -n 's/^    \([a-z-]\+\).*/\1/p' | sort)
-	[[ $commands == *find-gid* && $(complete_words "") == "$commands" ]]
-	for command in $commands; do
+	listed=$(ibtlstat --help | sed -n 's/^    \([a-z-]\+\).*/\1/p' | sort)
+	[[ $listed == *find-gid* && $(complete_words "") == "$listed" ]]
+	for command in $listed; do
 		options=$(ibtlstat "$command" --help | sed -n 's/^  \(-h, \)\?\(--[a-z-]*\).*/\2/p' | sort)
 		[[ $(complete_words "$command" -) == "$options" ]]
 		for word in $command $options; do

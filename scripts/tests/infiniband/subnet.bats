@@ -182,7 +182,7 @@ give_lids() {
 	same "$(grep ^node <<<"$said")" "$nodes"$'\n'"$nodes"
 
 	paths=$(for ends in {1,2}:{1,2}; do
-		saquery -p --src-to-dst $ends | sed -nE 's/^\s*(dgid|dlid|slid|pkey|sl|mtu|rate)\.+//p' |
+		saquery -p --src-to-dst "$ends" | sed -nE 's/^\s*(dgid|dlid|slid|pkey|sl|mtu|rate)\.+//p' |
 			xargs | awk '{ printf "path slid=%s dlid=%s dgid=%s pkey=%s sl=%s mtu=%s rate=%s\n",
 				$3, $2, $1, $4, $5, $6, $7 }'
 	done)

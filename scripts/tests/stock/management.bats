@@ -7,7 +7,7 @@ load ../subnet
 @test "none of them loads by itself, and ibtl needs none" {
 	plug active=1
 	for name in ibtl_{mad,dm,umad}; do
-		[[ ! -d /sys/module/$name && -z $(modinfo -F alias $name) ]]
+		[[ ! -d /sys/module/$name && -z $(modinfo -F alias "$name") ]]
 	done
 	same "$(modinfo -F depends ibtl)" ib_core
 	same "$(modinfo -F depends ibtl_umad | tr , '\n' | sort | xargs)" "ibtl ibtl_mad"
