@@ -111,7 +111,8 @@ give_lids() {
 	set_subnet cable 0
 	all_say "DOWN 0 *" "DOWN 0 *"
 	heard_on_both "is down"
-	# No event tells of this.
+	# No event tells of this, so it takes 60 ticks.
+	echo 50 >/sys/module/ibtl/parameters/poll_ms
 	set_subnet cable 1
 	all_say "INIT 0 *" "INIT 0 *"
 	sweep
