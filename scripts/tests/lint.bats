@@ -17,15 +17,15 @@ scripts_of() {
 checkpatch() {
 	# It would take our repository for the kernel's. No for_each macro can use each argument once.
 	GIT_DIR=/none xargs -P "$(nproc)" -n 12 perl $linux/scripts/checkpatch.pl --root=$linux \
-		--strict --terse --no-summary --show-types --typedefsfile=scripts/lib/typedefs.txt \
+		--strict --terse --no-summary --show-types --typedefsfile=/src/scripts/lib/typedefs.txt \
 		--ignore=MACRO_ARG_REUSE "$@" --file
 }
 
 @test "checkpatch --strict" {
 	# The interface is made of typedefs; nothing else may have one.
 	c_files | grep ^include/ | grep -v /mad.h | checkpatch --ignore=NEW_TYPEDEFS
-	# Its members have illumos' names.
-	echo include/ibtl/mad.h | checkpatch --ignore=NEW_TYPEDEFS,CAMELCASE
+	# Its members have illumos' names, for which checkpatch writes a cache where it runs.
+	(cd "$BATS_TEST_TMPDIR" && checkpatch --ignore=NEW_TYPEDEFS,CAMELCASE <<</src/include/ibtl/mad.h)
 	c_files | grep -v ^include/ | checkpatch
 }
 
