@@ -28,13 +28,13 @@ struct umad_agent {
 /* A message that was written, until its outcome is read; or an unsolicited one, until it is. */
 struct umad_packet {
 	struct list_head node;
-	struct umad_agent *agent;
-	ibmf_msg_t *msg;	/* NULL once it is a timeout */
+	struct umad_agent *agent;	/* NULL until it is admitted */
+	ibmf_msg_t *msg;		/* NULL once it is a timeout */
 	bool was_written;
-	size_t bytes_out;	/* its part of the file's */
+	size_t bytes_out;		/* its part of the file's */
 	size_t bytes_in;
 
-	/* What a timeout shows. */
+	/* What a timeout shows. From here on, the cache allows copies to and from programs. */
 	struct ib_user_mad_hdr hdr;
 	struct ibt_mad_hdr mad_hdr;
 };
@@ -64,6 +64,9 @@ void umad_end_agent(struct umad_agent *agent);
 void umad_agent_put(struct umad_agent *agent);
 
 /* packet.c */
+int umad_packets_init(void);
+void umad_packets_exit(void);
+struct umad_packet *umad_packet_alloc(void);
 int umad_admit_write(struct umad_file *file, struct umad_packet *packet, size_t len);
 void umad_packet_free(struct umad_packet *packet);
 void umad_queue_outcome(ibmf_handle_t hdl, ibmf_msg_t *msg, void *packet);

@@ -4,7 +4,7 @@
 #include <linux/module.h>
 
 #include "text.h"
-#include "umad/port.h"
+#include "umad/file.h"
 
 #define REGION_NAME "infiniband_mad"
 
@@ -120,14 +120,19 @@ static int __init umad_init(void)
 	if (err)
 		return err;
 
-	err = umad_class_register();
+	err = umad_packets_init();
 	if (err)
 		goto free_numbers;
+	err = umad_class_register();
+	if (err)
+		goto free_cache;
 	err = start_client();
 	if (!err)
 		return 0;
 
 	umad_class_unregister();
+free_cache:
+	umad_packets_exit();
 free_numbers:
 	__unregister_chrdev(UMAD_MAJOR, 0, 2 * UMAD_MAX_PORTS, REGION_NAME);
 	return err;
@@ -138,6 +143,7 @@ static void __exit umad_exit(void)
 {
 	stop_client();
 	umad_class_unregister();
+	umad_packets_exit();
 	__unregister_chrdev(UMAD_MAJOR, 0, 2 * UMAD_MAX_PORTS, REGION_NAME);
 }
 module_exit(umad_exit);

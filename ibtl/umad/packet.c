@@ -19,6 +19,28 @@ static uint max_bytes = 2 * IBMF_MAX_MSG_SIZE;
 module_param(max_bytes, uint, 0644);
 MODULE_PARM_DESC(max_bytes, "A file's bytes in flight, and its unread bytes (default: 256 MiB)");
 
+/* In kmalloc's slabs they would mix with ib_mad's long-lived buffers, and miss the fast path. */
+static struct kmem_cache *packet_cache;
+
+int __init umad_packets_init(void)
+{
+	size_t size = sizeof(struct umad_packet), shown = offsetof(struct umad_packet, hdr);
+
+	packet_cache = kmem_cache_create_usercopy("ibtl_umad_packet", size, 0, 0, shown,
+						  size - shown, NULL);
+	return packet_cache ? 0 : -ENOMEM;
+}
+
+void umad_packets_exit(void)
+{
+	kmem_cache_destroy(packet_cache);
+}
+
+struct umad_packet *umad_packet_alloc(void)
+{
+	return kmem_cache_zalloc(packet_cache, GFP_KERNEL);
+}
+
 static bool has_room(size_t held, size_t more)
 {
 	return (u64)held + more <= READ_ONCE(max_bytes);
@@ -45,7 +67,7 @@ static int admit_locked(struct umad_file *file, struct umad_packet *packet, size
 	return 0;
 }
 
-/* Gives the packet its agent and its share of the file. Then umad_packet_free() frees it. */
+/* Gives the packet its agent and its share of the file. */
 int umad_admit_write(struct umad_file *file, struct umad_packet *packet, size_t len)
 {
 	int err;
@@ -56,7 +78,7 @@ int umad_admit_write(struct umad_file *file, struct umad_packet *packet, size_t 
 	return err;
 }
 
-void umad_packet_free(struct umad_packet *packet)
+static void leave_file(struct umad_packet *packet)
 {
 	struct umad_agent *agent = packet->agent;
 	struct umad_file *file = agent->file;
@@ -72,8 +94,14 @@ void umad_packet_free(struct umad_packet *packet)
 
 	if (packet->msg)
 		ibmf_free_msg(agent->mad, &packet->msg);
-	kfree(packet);
 	umad_agent_put(agent);
+}
+
+void umad_packet_free(struct umad_packet *packet)
+{
+	if (packet->agent)
+		leave_file(packet);
+	kmem_cache_free(packet_cache, packet);
 }
 
 /* False if its agent is ending, or there is no room. After true, a reader may have freed it. */
@@ -141,11 +169,12 @@ static bool admit_unsolicited(struct umad_file *file, size_t size)
 
 void umad_queue_unsolicited(ibmf_handle_t hdl, ibmf_msg_t *msg, void *arg)
 {
-	struct umad_packet *packet = kzalloc(sizeof(*packet), GFP_KERNEL);
+	struct umad_packet *packet = umad_packet_alloc();
 	struct umad_agent *agent = arg;
 
 	if (!packet || !admit_unsolicited(agent->file, msg->im_recv_size)) {
-		kfree(packet);
+		if (packet)
+			umad_packet_free(packet);
 		ibmf_free_msg(hdl, &msg);
 		return;
 	}

@@ -58,6 +58,14 @@ static void describe(struct ib_user_mad_hdr *hdr, const struct umad_packet *pack
 	memcpy(hdr->gid, &route->gid, sizeof(hdr->gid));
 }
 
+/* A constant size spares the copy a search for its object's bounds. */
+static bool copy_header(char __user *buf, const struct ib_user_mad_hdr *hdr, size_t hdr_size)
+{
+	if (hdr_size == sizeof(*hdr))
+		return copy_to_user(buf, hdr, sizeof(*hdr));
+	return copy_to_user(buf, hdr, sizeof(struct ib_user_mad_hdr_old));
+}
+
 /* With room for the first MAD of a longer message, the program gets that and learns the length. */
 static ssize_t copy_out(struct umad_packet *packet, size_t hdr_size, char __user *buf, size_t count)
 {
@@ -73,8 +81,7 @@ static ssize_t copy_out(struct umad_packet *packet, size_t hdr_size, char __user
 	part = count >= hdr_size + len ? len : min_t(size_t, len, IBMF_MAD_SIZE);
 	if (count < hdr_size + part)
 		return -EINVAL;
-	if (copy_to_user(buf, &packet->hdr, min(hdr_size, sizeof(packet->hdr))) ||
-	    copy_to_user(buf + hdr_size, mad, part))
+	if (copy_header(buf, &packet->hdr, hdr_size) || copy_to_user(buf + hdr_size, mad, part))
 		return -EFAULT;
 	return part == len ? hdr_size + len : -ENOSPC;
 }

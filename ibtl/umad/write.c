@@ -66,8 +66,10 @@ static int transport(struct umad_packet *packet, void *body, size_t body_len, u3
 	}
 }
 
-static int send_body(struct umad_packet *packet, const char __user *from, size_t len, bool rmpp)
+static int send_body(struct umad_packet *packet, const char __user *from, size_t len,
+		     struct ib_rmpp_hdr *rmpp_hdr)
 {
+	bool rmpp = packet->agent->rmpp && (ib_get_rmpp_flags(rmpp_hdr) & IB_MGMT_RMPP_FLAG_ACTIVE);
 	u32 flags = rmpp ? IBMF_MSG_TRANS_FLAG_RMPP : 0;
 	u8 one_mad[IBMF_MAD_SIZE - sizeof(packet->mad_hdr)];
 	void *body;
@@ -95,7 +97,10 @@ static int copy_headers(struct umad_packet *packet, struct ib_rmpp_hdr *rmpp_hdr
 		struct ib_rmpp_hdr rmpp;
 	} __packed start;
 
-	if (copy_from_user(&packet->hdr, buf, min(hdr_size, sizeof(packet->hdr))))
+	/* A constant size spares the copy a search for its object's bounds. */
+	if (hdr_size == sizeof(packet->hdr) ?
+	    copy_from_user(&packet->hdr, buf, sizeof(packet->hdr)) :
+	    copy_from_user(&packet->hdr, buf, sizeof(struct ib_user_mad_hdr_old)))
 		return -EFAULT;
 	if (packet->hdr.id >= UMAD_MAX_AGENTS)
 		return -EINVAL;
@@ -114,24 +119,17 @@ ssize_t umad_write(struct file *filp, const char __user *buf, size_t count, loff
 	size_t body_offset = hdr_size + sizeof(struct ibt_mad_hdr);
 	struct ib_rmpp_hdr rmpp_hdr;
 	struct umad_packet *packet;
-	bool rmpp;
 	int err;
 
 	if (count < body_offset + LEAST_BODY)
 		return -EINVAL;
-	packet = kzalloc(sizeof(*packet), GFP_KERNEL);
+	packet = umad_packet_alloc();
 	if (!packet)
 		return -ENOMEM;
 
 	err = copy_headers(packet, &rmpp_hdr, buf, hdr_size) ?:
-	      umad_admit_write(file, packet, count - hdr_size);
-	if (err) {
-		kfree(packet);
-		return err;
-	}
-
-	rmpp = packet->agent->rmpp && (ib_get_rmpp_flags(&rmpp_hdr) & IB_MGMT_RMPP_FLAG_ACTIVE);
-	err = send_body(packet, buf + body_offset, count - body_offset, rmpp);
+	      umad_admit_write(file, packet, count - hdr_size) ?:
+	      send_body(packet, buf + body_offset, count - body_offset, &rmpp_hdr);
 	if (!err)
 		return count;
 	umad_packet_free(packet);
