@@ -208,7 +208,7 @@ static int __init dm_init(void)
 	ibt_clnt_modinfo_t modinfo = { IBTI_V_CURR, IBT_DM_AGENT, handle_event, NULL,
 				       KBUILD_MODNAME };
 	ib_guid_t *guids;
-	uint_t i, count;
+	uint_t i, known, count;
 	int err;
 
 	err = class_register(&dm_class);
@@ -221,7 +221,10 @@ static int __init dm_init(void)
 	}
 
 	mutex_lock(&dm_lock);
+	known = ibt_get_hca_list(NULL);
 	count = ibt_get_hca_list(&guids);
+	if (known && !count)
+		pr_warn("not serving the HCAs that are there: no memory\n");
 	for (i = 0; i < count; i++)
 		dm_unit_for(guids[i]);
 	ibt_free_hca_list(guids, count);
