@@ -269,7 +269,7 @@ static void every_reply_is_the_models(struct kunit *test)
 	u32 answered = 0, good = 0, empty = 0;
 	struct rnd_state random;
 	struct job *changer;
-	int status;
+	int status = 0;
 
 	need_poison(test);
 	memset(&fuzz, 0, sizeof(fuzz));

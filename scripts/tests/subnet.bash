@@ -7,6 +7,8 @@
 
 bats_require_minimum_version 1.5.0
 PATH+=:/build/kunit/programs
+# shellcheck disable=SC2034 # the tests use it
+readonly DM_BIT=19
 
 # The subnet comes before ibtl, so that MADs still arrive while ibtl lets go of an HCA.
 plug() {
@@ -31,8 +33,8 @@ teardown() {
 	stop_background
 	stop_sm
 	rm -rf /tmp/opensm
-	unload ibt_{controller,query,watch} ibtl_{target,probe,devices,dm,umad,mad} ib_{srpt,umad} \
-		ibtl_{subnet,swhca} ibtl
+	unload ibt_{controller,query,watch} ibtl_{starver,target,probe,devices,dm,umad,mad} \
+		ib_{srpt,umad} ibtl_{subnet,swhca} ibtl
 	modprobe ibtl
 }
 
