@@ -104,7 +104,10 @@ static void stop_client(void)
 
 static int open_node(struct inode *inode, struct file *filp)
 {
-	replace_fops(filp, fops_get(iminor(inode) < UMAD_MAX_PORTS ? &umad_fops : &issm_fops));
+	bool is_issm = iminor(inode) >= UMAD_MAX_PORTS;
+	const struct file_operations *fops = is_issm ? &issm_fops : &umad_fops;
+
+	replace_fops(filp, fops_get(fops));
 	return filp->f_op->open(inode, filp);
 }
 
