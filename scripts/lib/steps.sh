@@ -202,6 +202,10 @@ run_torture_bats() {
 		env "TORTURE_SEED=$1" "TORTURE_ROUNDS=$2" "${BATS[@]}" scripts/tests/torture
 }
 
+run_starve() {
+	BATS_SECONDS=1800 run_guest_bats debug scripts/tests/starve.bats
+}
+
 # run_torture SEED SECONDS
 run_torture() {
 	step "torture with software HCAs, seed $1" run_torture_suites "$1" $((($2 + 1) / 2))

@@ -163,27 +163,3 @@ unload_forgetful_client() {
 	rdma link delete rxe0
 	same "$(dmesg | grep -c "handler entered")" 1
 }
-
-# starve MODULE IF-LOADED IF-UNLOADED: fail each allocation of its loading in turn, and check.
-starve() {
-	local nth=/sys/module/ibtl_starver/parameters/nth module n said left=0 refused=0
-
-	module=$(modinfo --filename "$1")
-	load_helper starver
-	for ((n = 1; !left; n++)); do
-		echo $n >$nth
-		said=$(insmod "$module" 2>&1) || refused=$((refused + 1))
-		left=$(<$nth)
-		echo 0 >$nth
-		if [[ -d /sys/module/$1 ]]; then
-			"$2"
-			rmmod "$1"
-		else
-			[[ $said == *"Cannot allocate memory" ]] || same "$said" "a lack of memory"
-		fi
-		"$3"
-	done
-	rmmod ibtl_starver
-	echo "# $1: $((n - 2)) allocations, of which $refused refuse the load" >&3
-	((refused))
-}

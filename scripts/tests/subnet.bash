@@ -7,8 +7,6 @@
 
 bats_require_minimum_version 1.5.0
 PATH+=:/build/kunit/programs
-# shellcheck disable=SC2034 # the tests use it
-readonly DM_BIT=19
 
 # The subnet comes before ibtl, so that MADs still arrive while ibtl lets go of an HCA.
 plug() {
@@ -43,9 +41,9 @@ load_example() {
 	insmod "/build/samples/$1/ibt_$1.ko" "${@:2}"
 }
 
-# has_capability IBDEV BIT
-has_capability() {
-	(($(<"/sys/class/infiniband/$1/ports/1/cap_mask") >> $2 & 1))
+# has_dm_bit IBDEV
+has_dm_bit() {
+	(($(<"/sys/class/infiniband/$1/ports/1/cap_mask") >> 19 & 1))
 }
 
 # compare_drivers ROUNDS

@@ -101,14 +101,14 @@ status_of() {
 	same "$(dmesg --notime)" "ibtl_dm: not serving swhca0: ib_srpt holds the Device Management class"
 	run ! load_helper target
 	rmmod ibtl_dm
-	has_capability swhca0 $DM_BIT
+	has_dm_bit swhca0
 
 	rmmod ibtl_subnet
 	modprobe ibtl_dm
 	plug_subnet active=1
 	use_umad ib_umad
 	eventually logged "not serving swhca1: ib_srpt holds"
-	has_capability swhca1 $DM_BIT
+	has_dm_bit swhca1
 	same "$(status_of 1 0x11 2)" 0000
 }
 
@@ -116,15 +116,15 @@ status_of() {
 	plug active=1
 	use_umad ib_umad
 	load_target
-	has_capability swhca1 $DM_BIT
+	has_dm_bit swhca1
 	load_srpt
 	logged "MAD agent registration failed"
 	same "$(status_of 1 0x11 1 1 0x11 2)" "0000 0100"
-	run ! has_capability swhca1 $DM_BIT
+	run ! has_dm_bit swhca1
 
 	rmmod ib_srpt ibtl_target ibtl_dm
 	load_target
-	has_capability swhca1 $DM_BIT
+	has_dm_bit swhca1
 }
 
 @test "an HCA whose class a program held is served once a controller needs it" {
@@ -134,7 +134,7 @@ status_of() {
 	eventually grep holding /tmp/holder
 	modprobe ibtl_dm
 	logged "not serving swhca1: another module or a program holds the Device Management class"
-	run ! has_capability swhca1 $DM_BIT
+	run ! has_dm_bit swhca1
 
 	stop_background
 	load_helper target
