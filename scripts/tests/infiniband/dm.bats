@@ -4,7 +4,7 @@
 
 load ../subnet
 
-# Method, attribute and modifier. The contract has no quarrel with ib_srpt about these.
+# Method, attribute and modifier. ib_srpt answers these rightly.
 readonly AGREED=(1 0x01 0 1 0x12 0x10000 1 0x11 0 1 0x11 3 1 0x11 16 1 0x11 17 1 0x12 0 1 0x12 0x30000
 	1 0x12 0x110000 1 0x13 0 1 0xffff 1 2 0x01 0 2 0x11 1)
 
