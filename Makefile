@@ -3,38 +3,36 @@
 KVER ?= $(shell uname -r)
 KDIR ?= /lib/modules/$(KVER)/build
 PREFIX ?= /usr/local
-VERSION := $(shell sed -n s/^PACKAGE_VERSION=//p dkms.conf)
 
-need_headers = $(if $(wildcard $(KDIR)/Makefile),,\
+# The scripts take these from the environment, so that no shell splits a path.
+export KDIR PREFIX DESTDIR
+
+# need_plain_path PATH: kbuild quotes nothing, so it would build and clean in some other place.
+SPECIAL := : % \# , = ; & | < > ( ) [ ] { } * ? ' " ` \ $$
+need_plain_path = $(if $(word 2,$1)$(strip $(foreach c,$(SPECIAL),$(findstring $c,$1))),\
+	$(error The kernel cannot build with a space or a special character in a path: $1))
+need_headers = $(call need_plain_path,$(KDIR))$(if $(wildcard $(KDIR)/Makefile),,\
 	$(error No kernel headers in $(KDIR): install linux-headers-$(KVER), or kernel-devel on RPM systems))
-
-TOOL := $(DESTDIR)$(PREFIX)/bin/ibtlstat
-TOOL_DIR := $(DESTDIR)$(PREFIX)/share/ibtl
-MAN_PAGE := $(DESTDIR)$(PREFIX)/share/man/man8/ibtlstat.8
-COMPLETION := $(DESTDIR)$(PREFIX)/share/bash-completion/completions/ibtlstat
 
 .PHONY: modules clean install install-tools uninstall demo test bench torture
 
 modules clean:
-	$(need_headers)
+	$(call need_plain_path,$(CURDIR))$(need_headers)
 	$(MAKE) -C $(KDIR) M=$(CURDIR) $@
 
 install:
 	$(need_headers)
-	@scripts/dkms/install $(VERSION) $(KDIR)
-	@$(MAKE) --no-print-directory install-tools
+	$(if $(DESTDIR),$(error DKMS cannot install below DESTDIR; "make install-tools" can))
+	@scripts/tools check
+	@scripts/dkms/install
+	@scripts/tools install
 
 install-tools:
-	install -D -m 755 -t $(TOOL_DIR) scripts/ibtlstat
-	install -D -m 644 -t $(TOOL_DIR)/ibtl_stat scripts/ibtl_stat/*.py
-	install -D -m 644 docs/ibtlstat.8 $(MAN_PAGE)
-	install -D -m 644 scripts/ibtlstat.bash $(COMPLETION)
-	mkdir -p $(dir $(TOOL))
-	ln -sfr $(TOOL_DIR)/ibtlstat $(TOOL)
+	@scripts/tools install
 
 uninstall:
-	@scripts/dkms/uninstall
-	rm -rf $(TOOL) $(TOOL_DIR) $(MAN_PAGE) $(COMPLETION)
+	@$(if $(DESTDIR),,scripts/dkms/uninstall)
+	@scripts/tools uninstall
 
 demo test bench torture:
 	scripts/$@ $(ARGS)

@@ -1,12 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * What differs between the supported kernels. Each answer comes from the types
- * in the kernel's headers, so a distribution's backports need no special case.
+ * What differs between the supported kernels. Each answer comes from the
+ * kernel's headers, so a distribution's backports need no special case.
  */
 #ifndef IBTL_COMPAT_H
 #define IBTL_COMPAT_H
 
 #include <linux/device.h>
+#include <linux/module.h>
 #include <linux/sysfs.h>
 #include <net/net_namespace.h>
 
@@ -37,5 +38,13 @@
 #define IBTL_UEVENT_DEVICE						\
 	IBTL_CONST_IF(typeof_member(struct class, dev_uevent),		\
 		      int (*)(const struct device *, struct kobj_uevent_env *), struct device)
+
+/* For what only ibtl's own modules may call. A namespace's name has quotes from 6.13 on. */
+#ifdef HAVE_UNQUOTED_SYMBOL_NS
+#define IBTL_EXPORT_INTERNAL(symbol) EXPORT_SYMBOL_NS_GPL(symbol, IBTL_INTERNAL)
+#else
+#define IBTL_EXPORT_INTERNAL(symbol) EXPORT_SYMBOL_NS_GPL(symbol, "IBTL_INTERNAL")
+#endif
+#define IBTL_IMPORT_INTERNAL MODULE_INFO(import_ns, "IBTL_INTERNAL")
 
 #endif /* IBTL_COMPAT_H */

@@ -3,7 +3,6 @@
 
 #include <linux/bitfield.h>
 #include <linux/errno.h>
-#include <linux/export.h>
 #include <linux/kernel.h>
 #include <ibtl/status.h>
 
@@ -156,7 +155,6 @@ const char *ibt_status_name(ibt_status_t status)
 
 	return info ? info->name : "unknown";
 }
-EXPORT_SYMBOL_GPL(ibt_status_name);
 
 int ibt_status_to_errno(ibt_status_t status)
 {
@@ -164,7 +162,6 @@ int ibt_status_to_errno(ibt_status_t status)
 
 	return info ? -info->error : -EIO;
 }
-EXPORT_SYMBOL_GPL(ibt_status_to_errno);
 
 static bool names_a_part(u32 type)
 {
@@ -175,7 +172,6 @@ ibt_status_t ibt_get_module_failure(ibt_failure_type_t type, u64 ena)
 {
 	return names_a_part(type) ? FAILURE_TAG | FIELD_PREP(FAILURE_TYPE_MASK, type) : IBT_FAILURE;
 }
-EXPORT_SYMBOL_GPL(ibt_get_module_failure);
 
 ibt_failure_type_t ibt_check_failure(ibt_status_t status, u64 *ena)
 {
@@ -187,4 +183,3 @@ ibt_failure_type_t ibt_check_failure(ibt_status_t status, u64 *ena)
 		return IBT_FAILURE_STANDARD;
 	return type;
 }
-EXPORT_SYMBOL_GPL(ibt_check_failure);

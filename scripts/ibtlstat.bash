@@ -4,7 +4,7 @@
 _ibtlstat() {
 	local commands=(ports hcas gids pkeys clients resources controllers services find-gid find-pkey
 		wait watch)
-	local current=${COMP_WORDS[COMP_CWORD]} options="--help --json --sysfs"
+	local current=${COMP_WORDS[COMP_CWORD]} options="--help --json --sysfs --version"
 	local sysfs=/sys/class/ibtl command='' operands=0 i word choices
 
 	for ((i = 1; i < COMP_CWORD; i++)); do

@@ -126,7 +126,6 @@ ibt_status_t __ibt_attach(const ibt_clnt_modinfo_t *modinfo, dev_info_t *dev, vo
 	}
 	return status;
 }
-EXPORT_SYMBOL_GPL(__ibt_attach);
 
 /* For callers that go through a pointer. Their module is known by the handler alone. */
 #undef ibt_attach
@@ -135,7 +134,6 @@ ibt_status_t ibt_attach(ibt_clnt_modinfo_t *modinfo, dev_info_t *dev, void *priv
 {
 	return __ibt_attach(modinfo, dev, priv, clnt, NULL);
 }
-EXPORT_SYMBOL_GPL(ibt_attach);
 
 /* Drops ibtl_clients_lock while it waits and while it frees. */
 static void remove_client(struct ibtl_client *client)
@@ -214,7 +212,6 @@ ibt_status_t ibt_detach(ibt_clnt_hdl_t clnt)
 	mutex_unlock(&ibtl_clients_lock);
 	return status;
 }
-EXPORT_SYMBOL_GPL(ibt_detach);
 
 /*
  * This comes after the module's exit function, or its failed init, and before

@@ -146,7 +146,6 @@ ibt_status_t ibt_open_hca(ibt_clnt_hdl_t clnt, ib_guid_t guid, ibt_hca_hdl_t *hc
 	ibtl_hca_put(found);
 	return status;
 }
-EXPORT_SYMBOL_GPL(ibt_open_hca);
 
 ibt_status_t ibt_close_hca(ibt_hca_hdl_t hca)
 {
@@ -164,7 +163,6 @@ ibt_status_t ibt_close_hca(ibt_hca_hdl_t hca)
 	mutex_unlock(&ibtl_clients_lock);
 	return status;
 }
-EXPORT_SYMBOL_GPL(ibt_close_hca);
 
 ibt_status_t ibt_hca_guid_to_handle(ibt_clnt_hdl_t clnt, ib_guid_t guid, ibt_hca_hdl_t *hca)
 {
@@ -185,13 +183,11 @@ ibt_status_t ibt_hca_guid_to_handle(ibt_clnt_hdl_t clnt, ib_guid_t guid, ibt_hca
 	ibtl_hca_put(found);
 	return status;
 }
-EXPORT_SYMBOL_GPL(ibt_hca_guid_to_handle);
 
 ib_guid_t ibt_hca_handle_to_guid(ibt_hca_hdl_t hca)
 {
 	return hca ? hca->guid : 0;
 }
-EXPORT_SYMBOL_GPL(ibt_hca_handle_to_guid);
 
 void ibt_set_hca_private(ibt_hca_hdl_t hca, void *priv)
 {
@@ -200,17 +196,14 @@ void ibt_set_hca_private(ibt_hca_hdl_t hca, void *priv)
 		smp_store_release(&hca->priv, priv);
 	}
 }
-EXPORT_SYMBOL_GPL(ibt_set_hca_private);
 
 void *ibt_get_hca_private(ibt_hca_hdl_t hca)
 {
 	/* Pairs with ibt_set_hca_private(). */
 	return hca ? smp_load_acquire(&hca->priv) : NULL;
 }
-EXPORT_SYMBOL_GPL(ibt_get_hca_private);
 
 struct ib_device *ibt_hca_ib_device(ibt_hca_hdl_t hca)
 {
 	return hca ? READ_ONCE(hca->ibdev) : NULL;
 }
-EXPORT_SYMBOL_GPL(ibt_hca_ib_device);

@@ -20,7 +20,6 @@ ibt_tran_srv_t ibtl_cm_get_chan_type(ibt_channel_hdl_t chan)
 {
 	return chan ? chan->transport : 0;
 }
-EXPORT_SYMBOL_GPL(ibtl_cm_get_chan_type);
 
 void ibtl_cm_set_chan_private(ibt_channel_hdl_t chan, void *priv)
 {
@@ -34,7 +33,6 @@ void ibtl_cm_set_chan_private(ibt_channel_hdl_t chan, void *priv)
 		wake_up_all(&chan->cm_gone);
 	unlock_cm(chan);
 }
-EXPORT_SYMBOL_GPL(ibtl_cm_set_chan_private);
 
 void *ibtl_cm_get_chan_private(ibt_channel_hdl_t chan)
 {
@@ -50,7 +48,6 @@ void *ibtl_cm_get_chan_private(ibt_channel_hdl_t chan)
 		unlock_cm(chan);
 	return priv;
 }
-EXPORT_SYMBOL_GPL(ibtl_cm_get_chan_private);
 
 void ibtl_cm_release_chan_private(ibt_channel_hdl_t chan)
 {
@@ -58,7 +55,6 @@ void ibtl_cm_release_chan_private(ibt_channel_hdl_t chan)
 	if (chan)
 		unlock_cm(chan);
 }
-EXPORT_SYMBOL_GPL(ibtl_cm_release_chan_private);
 
 void ibtl_cm_wait_chan_private(ibt_channel_hdl_t chan)
 {
@@ -74,4 +70,3 @@ void ibtl_cm_wait_chan_private(ibt_channel_hdl_t chan)
 	}
 	unlock_cm(chan);
 }
-EXPORT_SYMBOL_GPL(ibtl_cm_wait_chan_private);

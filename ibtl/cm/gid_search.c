@@ -60,4 +60,3 @@ ibt_status_t ibtl_cm_get_hca_port(ib_gid_t gid, ib_guid_t guid, ibtl_cm_hca_port
 
 	return best ? IBT_SUCCESS : IBT_INVALID_PARAM;
 }
-EXPORT_SYMBOL_GPL(ibtl_cm_get_hca_port);

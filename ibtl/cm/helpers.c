@@ -19,7 +19,6 @@ u16 ibtl_cm_get_1st_full_pkey_ix(ib_guid_t guid, u32 port)
 	rcu_read_unlock();
 	return index;
 }
-EXPORT_SYMBOL_GPL(ibtl_cm_get_1st_full_pkey_ix);
 
 int ibtl_cm_is_multi_sm(ib_guid_t guid)
 {
@@ -32,7 +31,6 @@ int ibtl_cm_is_multi_sm(ib_guid_t guid)
 	rcu_read_unlock();
 	return multi_sm;
 }
-EXPORT_SYMBOL_GPL(ibtl_cm_is_multi_sm);
 
 void ibtl_cm_change_service_cnt(ibt_clnt_hdl_t clnt, int delta)
 {
@@ -46,10 +44,8 @@ void ibtl_cm_change_service_cnt(ibt_clnt_hdl_t clnt, int delta)
 	}
 	mutex_unlock(&ibtl_clients_lock);
 }
-EXPORT_SYMBOL_GPL(ibtl_cm_change_service_cnt);
 
 char *ibtl_cm_get_clnt_name(ibt_clnt_hdl_t clnt)
 {
 	return clnt ? clnt->short_name : NULL;
 }
-EXPORT_SYMBOL_GPL(ibtl_cm_get_clnt_name);

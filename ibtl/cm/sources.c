@@ -226,14 +226,12 @@ ibt_status_t ibtl_cm_get_active_plist(ibt_path_attr_t *attr, ibt_path_flags_t fl
 	*list = found.list;
 	return IBT_SUCCESS;
 }
-EXPORT_SYMBOL_GPL(ibtl_cm_get_active_plist);
 
 void ibtl_cm_free_active_plist(ibtl_cm_port_list_t *list)
 {
 	might_sleep();
 	kvfree(list);
 }
-EXPORT_SYMBOL_GPL(ibtl_cm_free_active_plist);
 
 static ibt_status_t copy_companions(const struct sources *found, const struct ibt_gid *gid,
 				    struct ibt_gid **gids, unsigned int *count)
@@ -276,4 +274,3 @@ ibt_status_t ibtl_cm_get_local_comp_gids(ib_guid_t guid, ib_gid_t gid, ib_gid_t 
 	kvfree(found.list);
 	return status;
 }
-EXPORT_SYMBOL_GPL(ibtl_cm_get_local_comp_gids);

@@ -119,7 +119,6 @@ ibdma_hdl_t ibdma_ioc_register(ib_guid_t hca_guid, ib_dm_ioc_ctrl_profile_t *pro
 	mutex_unlock(&dm_lock);
 	return (ibdma_hdl_t)id;
 }
-EXPORT_SYMBOL_GPL(ibdma_ioc_register);
 
 ibdma_status_t ibdma_ioc_update(ibdma_hdl_t hdl, ib_dm_ioc_ctrl_profile_t *profile,
 				ib_dm_srv_t *services)
@@ -135,7 +134,6 @@ ibdma_status_t ibdma_ioc_update(ibdma_hdl_t hdl, ib_dm_ioc_ctrl_profile_t *profi
 	mutex_unlock(&dm_lock);
 	return valid ? IBDMA_SUCCESS : IBDMA_BAD_PARAM;
 }
-EXPORT_SYMBOL_GPL(ibdma_ioc_update);
 
 ibdma_status_t ibdma_ioc_unregister(ibdma_hdl_t hdl)
 {
@@ -148,4 +146,3 @@ ibdma_status_t ibdma_ioc_unregister(ibdma_hdl_t hdl)
 	mutex_unlock(&dm_lock);
 	return ioc ? IBDMA_SUCCESS : IBDMA_BAD_PARAM;
 }
-EXPORT_SYMBOL_GPL(ibdma_ioc_unregister);

@@ -4,6 +4,7 @@
 #include <linux/module.h>
 #include <linux/slab.h>
 
+#include "build.h"
 #include "dm/unit.h"
 #include "text.h"
 
@@ -211,6 +212,10 @@ static int __init dm_init(void)
 	uint_t i, known, count;
 	int err;
 
+	err = ibtl_check_build(THIS_MODULE, IBTL_BUILD);
+	if (err)
+		return err;
+
 	err = class_register(&dm_class);
 	if (err)
 		return err;
@@ -249,5 +254,6 @@ static void __exit dm_exit(void)
 module_exit(dm_exit);
 
 MODULE_DESCRIPTION("The illumos Device Management agent (ibdma)");
+IBTL_IMPORT_INTERNAL;
 MODULE_LICENSE("GPL");
 MODULE_VERSION(IBTL_VERSION);

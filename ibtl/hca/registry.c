@@ -198,23 +198,19 @@ uint_t ibt_get_hca_list(ib_guid_t **list)
 	mutex_unlock(&registry_lock);
 	return count;
 }
-EXPORT_SYMBOL_GPL(ibt_get_hca_list);
 
 void ibt_free_hca_list(ib_guid_t *list, uint_t count)
 {
 	might_sleep();
 	kvfree(list);
 }
-EXPORT_SYMBOL_GPL(ibt_free_hca_list);
 
 int ibt_hw_is_present(void)
 {
 	return !!READ_ONCE(listed_count);
 }
-EXPORT_SYMBOL_GPL(ibt_hw_is_present);
 
 ib_guid_t ibt_ib_device_to_guid(struct ib_device *ibdev)
 {
 	return ibdev ? ibtl_device_to_guid(&ibdev->dev) : 0;
 }
-EXPORT_SYMBOL_GPL(ibt_ib_device_to_guid);

@@ -70,7 +70,6 @@ bool ibmf_has_qp(ibt_hca_hdl_t hca, u32 port, u32 qpn)
 		return false;
 	return qpn ? qpn == 1 && rdma_cap_ib_cm(ibdev, port) : rdma_cap_ib_smi(ibdev, port);
 }
-EXPORT_SYMBOL_GPL(ibmf_has_qp);
 
 static struct ib_mad_agent *register_agent(struct mad_client *client,
 					   struct ib_mad_reg_req *claim, u32 flags)

@@ -166,7 +166,6 @@ int ibmf_setup_async_cb(ibmf_handle_t hdl, ibmf_qp_handle_t qp, ibmf_msg_cb_t cb
 	mad_client_put(client);
 	return status;
 }
-EXPORT_SYMBOL_GPL(ibmf_setup_async_cb);
 
 static int uninstall(struct mad_client *client)
 {
@@ -197,4 +196,3 @@ int ibmf_tear_down_async_cb(ibmf_handle_t hdl, ibmf_qp_handle_t qp, uint_t flags
 	mad_client_put(client);
 	return status;
 }
-EXPORT_SYMBOL_GPL(ibmf_tear_down_async_cb);

@@ -5,6 +5,7 @@
 #include <linux/slab.h>
 #include <linux/wait_bit.h>
 
+#include "build.h"
 #include "mad/message.h"
 
 #define OFFLOAD_FLAGS		(IBMF_REG_FLAG_NO_OFFLOAD | IBMF_REG_FLAG_SINGLE_OFFLOAD)
@@ -83,7 +84,6 @@ int ibmf_register(ibmf_register_info_t *info, uint_t version, uint_t flags,
 	*capsp = IBMF_DEF_QP_HDL_P_KEY_ANY;
 	return create_client(&agent, info->ir_client_class, flags, event_cb, event_arg, hdlp);
 }
-EXPORT_SYMBOL_GPL(ibmf_register);
 
 int ibmf_register_agent(const struct ibmf_agent_info *info, uint_t flags,
 			ibmf_async_event_cb_t event_cb, void *event_arg, ibmf_handle_t *hdlp)
@@ -94,7 +94,6 @@ int ibmf_register_agent(const struct ibmf_agent_info *info, uint_t flags,
 		return IBMF_BAD_FLAGS;
 	return create_client(info, 0, flags, event_cb, event_arg, hdlp);
 }
-EXPORT_SYMBOL_GPL(ibmf_register_agent);
 
 int ibmf_shutdown(ibmf_handle_t hdl)
 {
@@ -111,7 +110,6 @@ int ibmf_shutdown(ibmf_handle_t hdl)
 	mad_client_put(client);
 	return status;
 }
-EXPORT_SYMBOL_GPL(ibmf_shutdown);
 
 static bool begin_unregistering(struct mad_client *client)
 {
@@ -166,12 +164,16 @@ int ibmf_unregister(ibmf_handle_t *hdlp, uint_t flags)
 		*hdlp = NULL;
 	return status;
 }
-EXPORT_SYMBOL_GPL(ibmf_unregister);
 
 static int __init mad_init(void)
 {
-	int err = mad_messages_init();
+	int err;
 
+	err = ibtl_check_build(THIS_MODULE, IBTL_BUILD);
+	if (err)
+		return err;
+
+	err = mad_messages_init();
 	if (err)
 		return err;
 
@@ -193,5 +195,6 @@ static void __exit mad_exit(void)
 module_exit(mad_exit);
 
 MODULE_DESCRIPTION("The illumos management datagram interface (ibmf) on ib_mad");
+IBTL_IMPORT_INTERNAL;
 MODULE_LICENSE("GPL");
 MODULE_VERSION(IBTL_VERSION);

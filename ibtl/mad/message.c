@@ -122,7 +122,6 @@ int ibmf_alloc_msg(ibmf_handle_t hdl, int flag, ibmf_msg_t **msgp)
 	mad_client_put(client);
 	return status;
 }
-EXPORT_SYMBOL_GPL(ibmf_alloc_msg);
 
 int ibmf_free_msg(ibmf_handle_t hdl, ibmf_msg_t **msgp)
 {
@@ -139,4 +138,3 @@ int ibmf_free_msg(ibmf_handle_t hdl, ibmf_msg_t **msgp)
 	mad_message_destroy(msg);
 	return IBMF_SUCCESS;
 }
-EXPORT_SYMBOL_GPL(ibmf_free_msg);

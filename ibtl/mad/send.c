@@ -330,4 +330,3 @@ int ibmf_msg_transport(ibmf_handle_t hdl, ibmf_qp_handle_t qp, ibmf_msg_t *publi
 	mad_client_put(client);
 	return status;
 }
-EXPORT_SYMBOL_GPL(ibmf_msg_transport);

@@ -226,7 +226,6 @@ ibt_status_t ibtl_ibnex_get_hca_info(ib_guid_t guid, int flag, char **buf, size_
 		return IBT_INVALID_PARAM;
 	return IBTL_WITH_GUID(guid, describe_clients, &list, buf, size);
 }
-EXPORT_SYMBOL_GPL(ibtl_ibnex_get_hca_info);
 
 static ibt_status_t describe_hca(struct ibtl_hca *hca, char **buf, size_t *size)
 {
@@ -254,7 +253,6 @@ ibt_status_t ibtl_ibnex_get_hca_verbose_data(ib_guid_t guid, char **buf, size_t 
 		return IBT_INVALID_PARAM;
 	return IBTL_WITH_GUID(guid, describe_hca, buf, size);
 }
-EXPORT_SYMBOL_GPL(ibtl_ibnex_get_hca_verbose_data);
 
 static const char *driver_name(const struct ib_device *ibdev)
 {
@@ -293,4 +291,3 @@ ibt_status_t ibtl_ibnex_query_hca_byguid(ib_guid_t guid, ibt_hca_attr_t *attr, c
 {
 	return IBTL_WITH_GUID(guid, describe_device, attr, name, name_size, instance, path);
 }
-EXPORT_SYMBOL_GPL(ibtl_ibnex_query_hca_byguid);

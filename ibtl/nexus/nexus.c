@@ -13,14 +13,12 @@ dev_info_t *ibt_nexus_device(void)
 {
 	return nexus;
 }
-EXPORT_SYMBOL_GPL(ibt_nexus_device);
 
 ib_guid_t ibtl_ibnex_hcadip2guid(dev_info_t *dev)
 {
 	might_sleep();
 	return ibtl_device_to_guid(dev);
 }
-EXPORT_SYMBOL_GPL(ibtl_ibnex_hcadip2guid);
 
 dev_info_t *ibtl_ibnex_hcaguid2dip(ib_guid_t guid)
 {
@@ -34,14 +32,12 @@ dev_info_t *ibtl_ibnex_hcaguid2dip(ib_guid_t guid)
 	rcu_read_unlock();
 	return dev;
 }
-EXPORT_SYMBOL_GPL(ibtl_ibnex_hcaguid2dip);
 
 ibt_status_t ibtl_ibnex_valid_hca_parent(dev_info_t *parent)
 {
 	might_sleep();
 	return ibtl_is_client_parent(parent) ? IBT_SUCCESS : IBT_NO_HCAS_AVAILABLE;
 }
-EXPORT_SYMBOL_GPL(ibtl_ibnex_valid_hca_parent);
 
 static ibt_status_t mark_phci(const struct device *dev, int marked)
 {
@@ -60,13 +56,11 @@ ibt_status_t ibtl_ibnex_phci_register(dev_info_t *dev)
 {
 	return mark_phci(dev, 1);
 }
-EXPORT_SYMBOL_GPL(ibtl_ibnex_phci_register);
 
 ibt_status_t ibtl_ibnex_phci_unregister(dev_info_t *dev)
 {
 	return mark_phci(dev, 0);
 }
-EXPORT_SYMBOL_GPL(ibtl_ibnex_phci_unregister);
 
 int ibtl_nexus_init(void)
 {

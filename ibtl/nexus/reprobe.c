@@ -53,7 +53,6 @@ ibt_status_t ibt_reprobe_dev(dev_info_t *dev)
 		return IBT_NOT_SUPPORTED;
 	return run_callback(&args);
 }
-EXPORT_SYMBOL_GPL(ibt_reprobe_dev);
 
 /* Never from inside a callback, which would wait for itself, or for one that waits for it. */
 static bool must_wait(u64 new_epoch)
@@ -81,13 +80,11 @@ void ibtl_ibnex_register_callback(ibtl_ibnex_callback_t cb)
 	spin_unlock(&callback_lock);
 	wait_event(call_ended, !must_wait(new_epoch));
 }
-EXPORT_SYMBOL_GPL(ibtl_ibnex_register_callback);
 
 void ibtl_ibnex_unregister_callback(void)
 {
 	ibtl_ibnex_register_callback(NULL);
 }
-EXPORT_SYMBOL_GPL(ibtl_ibnex_unregister_callback);
 
 static bool runs_in(const struct module *mod)
 {

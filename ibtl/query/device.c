@@ -19,7 +19,6 @@ ibt_status_t ibt_get_hca_name(ibt_hca_hdl_t hca, char name[IB_DEVICE_NAME_MAX])
 {
 	return IBTL_WITH_HANDLE(hca, get_name, name);
 }
-EXPORT_SYMBOL_GPL(ibt_get_hca_name);
 
 bool ibt_hca_in_netns(ibt_hca_hdl_t hca, const struct net *net)
 {
@@ -32,4 +31,3 @@ bool ibt_hca_in_netns(ibt_hca_hdl_t hca, const struct net *net)
 	ibtl_hca_put(found);
 	return visible;
 }
-EXPORT_SYMBOL_GPL(ibt_hca_in_netns);

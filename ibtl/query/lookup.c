@@ -104,59 +104,49 @@ ibt_status_t ibt_query_hca(ibt_hca_hdl_t hca, ibt_hca_attr_t *attr)
 {
 	return IBTL_BY_HANDLE(hca, query_hca, attr);
 }
-EXPORT_SYMBOL_GPL(ibt_query_hca);
 
 ibt_status_t ibt_query_hca_byguid(ib_guid_t guid, ibt_hca_attr_t *attr)
 {
 	return IBTL_BY_GUID(guid, query_hca, attr);
 }
-EXPORT_SYMBOL_GPL(ibt_query_hca_byguid);
 
 ibt_status_t ibt_pkey2index(ibt_hca_hdl_t hca, u32 port, ib_pkey_t pkey, u16 *index)
 {
 	return IBTL_BY_HANDLE(hca, find_either, port, pkey, pkey, index);
 }
-EXPORT_SYMBOL_GPL(ibt_pkey2index);
 
 ibt_status_t ibt_pkey2index_byguid(ib_guid_t guid, u32 port, ib_pkey_t pkey, u16 *index)
 {
 	return IBTL_BY_GUID(guid, find_either, port, pkey, pkey, index);
 }
-EXPORT_SYMBOL_GPL(ibt_pkey2index_byguid);
 
 ibt_status_t ibt_find_partition(ibt_hca_hdl_t hca, u32 port, ib_pkey_t pkey, u16 *index)
 {
 	return IBTL_BY_HANDLE(hca, find_either, port, pkey | IBTL_PKEY_FULL_MEMBER,
 			      pkey & ~IBTL_PKEY_FULL_MEMBER, index);
 }
-EXPORT_SYMBOL_GPL(ibt_find_partition);
 
 ibt_status_t ibt_index2pkey(ibt_hca_hdl_t hca, u32 port, u16 index, ib_pkey_t *pkey)
 {
 	return IBTL_BY_HANDLE(hca, read_pkey, port, index, pkey);
 }
-EXPORT_SYMBOL_GPL(ibt_index2pkey);
 
 ibt_status_t ibt_index2pkey_byguid(ib_guid_t guid, u32 port, u16 index, ib_pkey_t *pkey)
 {
 	return IBTL_BY_GUID(guid, read_pkey, port, index, pkey);
 }
-EXPORT_SYMBOL_GPL(ibt_index2pkey_byguid);
 
 ibt_status_t ibt_get_cached_port_state(ibt_hca_hdl_t hca, u32 port, ib_gid_t *sgid, ib_lid_t *lid)
 {
 	return IBTL_BY_HANDLE(hca, ibtl_cached_port_state, port, sgid, lid);
 }
-EXPORT_SYMBOL_GPL(ibt_get_cached_port_state);
 
 ibt_status_t ibt_query_port_ext(ibt_hca_hdl_t hca, u32 port, struct ibt_port_ext *ext)
 {
 	return IBTL_BY_HANDLE(hca, query_port_ext, port, ext);
 }
-EXPORT_SYMBOL_GPL(ibt_query_port_ext);
 
 ibt_status_t ibt_query_sgid(ibt_hca_hdl_t hca, u32 port, u16 index, struct ibt_sgid_info *info)
 {
 	return IBTL_BY_HANDLE(hca, query_sgid, port, index, info);
 }
-EXPORT_SYMBOL_GPL(ibt_query_sgid);

@@ -161,14 +161,12 @@ ibt_status_t ibt_modify_port(ibt_hca_hdl_t hca, u32 port, ibt_port_modify_flags_
 {
 	return IBTL_WITH_HANDLE(hca, modify_ports, port, flags);
 }
-EXPORT_SYMBOL_GPL(ibt_modify_port);
 
 ibt_status_t ibt_modify_port_byguid(ib_guid_t guid, u32 port, ibt_port_modify_flags_t flags,
 				    u8 init_type)
 {
 	return IBTL_WITH_GUID(guid, modify_ports, port, flags);
 }
-EXPORT_SYMBOL_GPL(ibt_modify_port_byguid);
 
 static ibt_status_t modify_system_image(struct ibtl_hca *hca, u64 image)
 {
@@ -190,10 +188,8 @@ ibt_status_t ibt_modify_system_image(ibt_hca_hdl_t hca, ib_guid_t image)
 {
 	return IBTL_WITH_HANDLE(hca, modify_system_image, image);
 }
-EXPORT_SYMBOL_GPL(ibt_modify_system_image);
 
 ibt_status_t ibt_modify_system_image_byguid(ib_guid_t guid, ib_guid_t image)
 {
 	return IBTL_WITH_GUID(guid, modify_system_image, image);
 }
-EXPORT_SYMBOL_GPL(ibt_modify_system_image_byguid);

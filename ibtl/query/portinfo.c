@@ -34,7 +34,6 @@ ibt_status_t ibt_get_port_state(ibt_hca_hdl_t hca, u32 port, ib_gid_t *sgid, ib_
 		return status;
 	return IBTL_WITH_HANDLE(hca, fresh_state, port, sgid, lid);
 }
-EXPORT_SYMBOL_GPL(ibt_get_port_state);
 
 ibt_status_t ibt_get_port_state_byguid(ib_guid_t guid, u32 port, ib_gid_t *sgid, ib_lid_t *lid)
 {
@@ -45,7 +44,6 @@ ibt_status_t ibt_get_port_state_byguid(ib_guid_t guid, u32 port, ib_gid_t *sgid,
 		return status;
 	return IBTL_WITH_GUID(guid, fresh_state, port, sgid, lid);
 }
-EXPORT_SYMBOL_GPL(ibt_get_port_state_byguid);
 
 /* The same for every snapshot of a port, and a multiple of a GID's alignment. */
 static size_t tables_size(const struct ibtl_port *port)
@@ -131,7 +129,6 @@ ibt_status_t ibt_query_hca_ports(ibt_hca_hdl_t hca, u32 port, ibt_hca_portinfo_t
 {
 	return IBTL_WITH_HANDLE(hca, query_ports, port, FROM_DEVICE, info, nports, size);
 }
-EXPORT_SYMBOL_GPL(ibt_query_hca_ports);
 
 ibt_status_t ibt_query_hca_ports_byguid(ib_guid_t guid, u32 port, ibt_hca_portinfo_t **info,
 					uint_t *nports, uint_t *size)
@@ -139,7 +136,6 @@ ibt_status_t ibt_query_hca_ports_byguid(ib_guid_t guid, u32 port, ibt_hca_portin
 	return IBTL_WITH_HCA(ibtl_hca_get(guid), no_ports(IBT_HCA_INVALID, info, nports, size),
 			     query_ports, port, FROM_DEVICE, info, nports, size);
 }
-EXPORT_SYMBOL_GPL(ibt_query_hca_ports_byguid);
 
 ibt_status_t ibtl_cm_query_hca_ports_byguid(ib_guid_t guid, u32 port, ibt_hca_portinfo_t **info,
 					    uint_t *nports, uint_t *size)
@@ -147,11 +143,9 @@ ibt_status_t ibtl_cm_query_hca_ports_byguid(ib_guid_t guid, u32 port, ibt_hca_po
 	return IBTL_WITH_HCA(ibtl_hca_get(guid), no_ports(IBT_HCA_INVALID, info, nports, size),
 			     query_ports, port, FROM_CACHE, info, nports, size);
 }
-EXPORT_SYMBOL_GPL(ibtl_cm_query_hca_ports_byguid);
 
 void ibt_free_portinfo(ibt_hca_portinfo_t *info, uint_t size)
 {
 	might_sleep();
 	kvfree(info);
 }
-EXPORT_SYMBOL_GPL(ibt_free_portinfo);

@@ -3,6 +3,7 @@
 
 #include <linux/module.h>
 
+#include "build.h"
 #include "text.h"
 #include "umad/file.h"
 
@@ -118,9 +119,14 @@ static const struct file_operations node_fops = {
 
 static int __init umad_init(void)
 {
-	/* ib_umad takes these numbers first too, so whichever comes second fails cleanly. */
-	int err = __register_chrdev(UMAD_MAJOR, 0, 2 * UMAD_MAX_PORTS, REGION_NAME, &node_fops);
+	int err;
 
+	err = ibtl_check_build(THIS_MODULE, IBTL_BUILD);
+	if (err)
+		return err;
+
+	/* ib_umad takes these numbers first too, so whichever comes second fails cleanly. */
+	err = __register_chrdev(UMAD_MAJOR, 0, 2 * UMAD_MAX_PORTS, REGION_NAME, &node_fops);
 	if (err == -EBUSY)
 		pr_err("ib_umad is loaded, and only one of the two can have /dev/infiniband/umad*\n");
 	if (err)
@@ -155,5 +161,6 @@ static void __exit umad_exit(void)
 module_exit(umad_exit);
 
 MODULE_DESCRIPTION("Management datagrams for programs, through ibtl; replaces ib_umad");
+IBTL_IMPORT_INTERNAL;
 MODULE_LICENSE("GPL");
 MODULE_VERSION(IBTL_VERSION);

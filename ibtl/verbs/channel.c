@@ -220,7 +220,6 @@ ibt_status_t ibt_alloc_qp(ibt_hca_hdl_t hca, ibt_qp_type_t type, ibt_qp_alloc_at
 		*qpn = (*qp)->qpn;
 	return status;
 }
-EXPORT_SYMBOL_GPL(ibt_alloc_qp);
 
 static ibt_status_t copy_request(struct ibtl_handle *handle, struct ibtl_channel *original,
 				 struct request *request)
@@ -298,7 +297,6 @@ ibt_status_t ibt_alloc_rc_channel(ibt_hca_hdl_t hca, ibt_chan_alloc_flags_t flag
 	request.info.qp_transport.rc.rc_path.cep_hca_port_num = args->rc_hca_port_num;
 	return alloc_ready_channel(hca, flags, args->rc_clone_chan, &request, chan, got);
 }
-EXPORT_SYMBOL_GPL(ibt_alloc_rc_channel);
 
 ibt_status_t ibt_alloc_ud_channel(ibt_hca_hdl_t hca, ibt_chan_alloc_flags_t flags,
 				  ibt_ud_chan_alloc_args_t *args, ibt_channel_hdl_t *chan,
@@ -325,7 +323,6 @@ ibt_status_t ibt_alloc_ud_channel(ibt_hca_hdl_t hca, ibt_chan_alloc_flags_t flag
 	};
 	return alloc_ready_channel(hca, flags, args->ud_clone_chan, &request, chan, got);
 }
-EXPORT_SYMBOL_GPL(ibt_alloc_ud_channel);
 
 /* A CM would refuse here, and in ibt_flush_channel(), a channel that it has connected. */
 ibt_status_t ibt_free_channel(ibt_channel_hdl_t chan)
@@ -333,22 +330,18 @@ ibt_status_t ibt_free_channel(ibt_channel_hdl_t chan)
 	might_sleep();
 	return chan ? ibtl_resource_free(&chan->res) : IBT_CHAN_HDL_INVALID;
 }
-EXPORT_SYMBOL_GPL(ibt_free_channel);
 
 ibt_status_t ibt_free_qp(ibt_qp_hdl_t qp)
 {
 	return ibt_free_channel(qp);
 }
-EXPORT_SYMBOL_GPL(ibt_free_qp);
 
 void ibt_set_chan_private(ibt_channel_hdl_t chan, void *priv)
 {
 	ibtl_resource_set_private(ibtl_res(chan), priv);
 }
-EXPORT_SYMBOL_GPL(ibt_set_chan_private);
 
 void *ibt_get_chan_private(ibt_channel_hdl_t chan)
 {
 	return ibtl_resource_private(ibtl_res(chan));
 }
-EXPORT_SYMBOL_GPL(ibt_get_chan_private);

@@ -63,7 +63,6 @@ void ibt_set_cq_handler(ibt_cq_hdl_t cq, ibt_cq_handler_t handler, void *arg)
 	cq->arg = arg;
 	wait_for_call(cq);
 }
-EXPORT_SYMBOL_GPL(ibt_set_cq_handler);
 
 static void silence_cq(struct ibtl_resource *res)
 {
@@ -151,7 +150,6 @@ ibt_status_t ibt_alloc_cq(ibt_hca_hdl_t hca, ibt_cq_attr_t *attr, ibt_cq_hdl_t *
 		*result = cq;
 	return status;
 }
-EXPORT_SYMBOL_GPL(ibt_alloc_cq);
 
 ibt_status_t ibt_free_cq(ibt_cq_hdl_t cq)
 {
@@ -169,7 +167,6 @@ ibt_status_t ibt_free_cq(ibt_cq_hdl_t cq)
 	spin_unlock(&cq->handler_lock);
 	return ibtl_resource_free(&cq->res);
 }
-EXPORT_SYMBOL_GPL(ibt_free_cq);
 
 static ibt_status_t arm(struct ib_cq *ibcq, bool solicited)
 {
@@ -195,16 +192,13 @@ ibt_status_t ibt_enable_cq_notify(ibt_cq_hdl_t cq, ibt_cq_notify_flags_t when)
 	rcu_read_unlock();
 	return status;
 }
-EXPORT_SYMBOL_GPL(ibt_enable_cq_notify);
 
 void ibt_set_cq_private(ibt_cq_hdl_t cq, void *priv)
 {
 	ibtl_resource_set_private(ibtl_res(cq), priv);
 }
-EXPORT_SYMBOL_GPL(ibt_set_cq_private);
 
 void *ibt_get_cq_private(ibt_cq_hdl_t cq)
 {
 	return ibtl_resource_private(ibtl_res(cq));
 }
-EXPORT_SYMBOL_GPL(ibt_get_cq_private);

@@ -43,7 +43,6 @@ ibt_status_t ibt_alloc_ud_dest(ibt_hca_hdl_t hca, ibt_ud_dest_flags_t flags, ibt
 	*result = &dest->public;
 	return ibtl_resource_finish(&dest->res, IBT_SUCCESS);
 }
-EXPORT_SYMBOL_GPL(ibt_alloc_ud_dest);
 
 /* A server aims at the same sender again and again, and each new handle would linger. */
 static bool is_followed(struct ibtl_dest *dest, const struct rdma_ah_attr *route,
@@ -100,7 +99,6 @@ ibt_status_t ibt_modify_ud_dest(ibt_ud_dest_hdl_t public, ib_qkey_t qkey, ib_qpn
 	ibtl_resource_leave(&dest->res);
 	return status;
 }
-EXPORT_SYMBOL_GPL(ibt_modify_ud_dest);
 
 ibt_status_t ibt_modify_reply_ud_dest(ibt_channel_hdl_t chan, ibt_ud_dest_hdl_t public,
 				      ib_qkey_t qkey, ibt_wc_t *wc, ib_vaddr_t buf)
@@ -130,7 +128,6 @@ ibt_status_t ibt_modify_reply_ud_dest(ibt_channel_hdl_t chan, ibt_ud_dest_hdl_t 
 	ibtl_resource_leave(&dest->res);
 	return status;
 }
-EXPORT_SYMBOL_GPL(ibt_modify_reply_ud_dest);
 
 ibt_status_t ibt_query_ud_dest(ibt_ud_dest_hdl_t public, ibt_ud_dest_query_attr_t *attr)
 {
@@ -149,11 +146,9 @@ ibt_status_t ibt_query_ud_dest(ibt_ud_dest_hdl_t public, ibt_ud_dest_query_attr_
 	ibtl_resource_leave(&dest->res);
 	return attr ? IBT_SUCCESS : IBT_INVALID_PARAM;
 }
-EXPORT_SYMBOL_GPL(ibt_query_ud_dest);
 
 ibt_status_t ibt_free_ud_dest(ibt_ud_dest_hdl_t public)
 {
 	might_sleep();
 	return public ? ibtl_resource_free(&ibtl_dest_of(public)->res) : IBT_UD_DEST_HDL_INVALID;
 }
-EXPORT_SYMBOL_GPL(ibt_free_ud_dest);

@@ -95,7 +95,6 @@ ibt_status_t ibt_query_qp(ibt_qp_hdl_t qp, ibt_qp_query_attr_t *attr)
 	};
 	return IBT_SUCCESS;
 }
-EXPORT_SYMBOL_GPL(ibt_query_qp);
 
 ibt_status_t ibt_query_rc_channel(ibt_channel_hdl_t chan, ibt_rc_chan_query_attr_t *attr)
 {
@@ -130,7 +129,6 @@ ibt_status_t ibt_query_rc_channel(ibt_channel_hdl_t chan, ibt_rc_chan_query_attr
 	ibtl_channel_sizes(chan, &attr->rc_chan_sizes);
 	return IBT_SUCCESS;
 }
-EXPORT_SYMBOL_GPL(ibt_query_rc_channel);
 
 ibt_status_t ibt_query_ud_channel(ibt_channel_hdl_t chan, ibt_ud_chan_query_attr_t *attr)
 {
@@ -156,4 +154,3 @@ ibt_status_t ibt_query_ud_channel(ibt_channel_hdl_t chan, ibt_ud_chan_query_attr
 	ibtl_channel_sizes(chan, &attr->ud_chan_sizes);
 	return IBT_SUCCESS;
 }
-EXPORT_SYMBOL_GPL(ibt_query_ud_channel);

@@ -165,7 +165,6 @@ ibt_status_t ibt_register_mr(ibt_hca_hdl_t hca, ibt_pd_hdl_t pd, ibt_mr_attr_t *
 		*result = mr;
 	return status;
 }
-EXPORT_SYMBOL_GPL(ibt_register_mr);
 
 static ibt_status_t register_dma(struct ibtl_pd *pd, const struct ibt_dmr_attr *attr,
 				 struct ibt_mr_desc *desc)
@@ -190,10 +189,8 @@ ibt_status_t ibt_register_dma_mr(ibt_hca_hdl_t hca, ibt_pd_hdl_t pd, ibt_dmr_att
 		*result = mr;
 	return status;
 }
-EXPORT_SYMBOL_GPL(ibt_register_dma_mr);
 
 ibt_status_t ibt_deregister_mr(ibt_hca_hdl_t hca, ibt_mr_hdl_t mr)
 {
 	return ibtl_free_owned(hca, ibtl_res(mr), IBT_MR_HDL_INVALID);
 }
-EXPORT_SYMBOL_GPL(ibt_deregister_mr);

@@ -48,10 +48,8 @@ ibt_status_t ibt_alloc_pd(ibt_hca_hdl_t hca, ibt_pd_flags_t flags, ibt_pd_hdl_t 
 		*result = pd;
 	return status;
 }
-EXPORT_SYMBOL_GPL(ibt_alloc_pd);
 
 ibt_status_t ibt_free_pd(ibt_hca_hdl_t hca, ibt_pd_hdl_t pd)
 {
 	return ibtl_free_owned(hca, ibtl_res(pd), IBT_PD_HDL_INVALID);
 }
-EXPORT_SYMBOL_GPL(ibt_free_pd);

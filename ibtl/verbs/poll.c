@@ -126,4 +126,3 @@ ibt_status_t ibt_poll_cq(ibt_cq_hdl_t cq, ibt_wc_t *wc, uint_t max, uint_t *got)
 		*got = max(count, 0);
 	return count > 0 ? IBT_SUCCESS : count ? IBT_FAILURE : status;
 }
-EXPORT_SYMBOL_GPL(ibt_poll_cq);

@@ -37,8 +37,12 @@ static inline bool ibtl_queue_init(struct ibtl_queue *queue, u32 depth, u32 max_
 	nsegments = room * min(max_segments, 2U) + queue->max_segments;
 	segments = kvzalloc(nsegments * sizeof(*segments) + room * request_size, GFP_KERNEL);
 	if (segments)
-		queue->chain = (struct chain){ segments + nsegments, room, segments,
-					       segments + nsegments };
+		queue->chain = (struct chain){
+			.requests = segments + nsegments,
+			.room = room,
+			.segments = segments,
+			.segments_end = segments + nsegments,
+		};
 	return segments;
 }
 

@@ -69,7 +69,12 @@ static noinline ibt_status_t post_receives_from_stack(const struct ibtl_queue *q
 {
 	struct ib_recv_wr receives[STACK_CHAIN];
 	struct ib_sge segments[IBT_MAX_SGL];
-	struct chain chain = { receives, STACK_CHAIN, segments, segments + IBT_MAX_SGL };
+	struct chain chain = {
+		.requests = receives,
+		.room = STACK_CHAIN,
+		.segments = segments,
+		.segments_end = segments + IBT_MAX_SGL,
+	};
 
 	return post_receives(queue, to, &chain, wr, count, posted);
 }
@@ -110,7 +115,6 @@ ibt_status_t ibt_post_recv(ibt_channel_hdl_t chan, ibt_recv_wr_t *wr, uint_t cou
 		*posted = done;
 	return status;
 }
-EXPORT_SYMBOL_GPL(ibt_post_recv);
 
 ibt_status_t ibt_post_srq(ibt_srq_hdl_t srq, ibt_recv_wr_t *wr, uint_t count, uint_t *posted)
 {
@@ -127,4 +131,3 @@ ibt_status_t ibt_post_srq(ibt_srq_hdl_t srq, ibt_recv_wr_t *wr, uint_t count, ui
 		*posted = done;
 	return status;
 }
-EXPORT_SYMBOL_GPL(ibt_post_srq);

@@ -204,7 +204,12 @@ static noinline ibt_status_t post_sends_from_stack(struct ibtl_channel *chan,
 {
 	struct send sends[STACK_CHAIN] = {};
 	struct ib_sge segments[IBT_MAX_SGL];
-	struct chain chain = { sends, STACK_CHAIN, segments, segments + IBT_MAX_SGL };
+	struct chain chain = {
+		.requests = sends,
+		.room = STACK_CHAIN,
+		.segments = segments,
+		.segments_end = segments + IBT_MAX_SGL,
+	};
 
 	return post_sends_slowly(chan, &chain, wr, count, posted);
 }
@@ -233,4 +238,3 @@ ibt_status_t ibt_post_send(ibt_channel_hdl_t chan, ibt_send_wr_t *wr, uint_t cou
 		*posted = done;
 	return status;
 }
-EXPORT_SYMBOL_GPL(ibt_post_send);

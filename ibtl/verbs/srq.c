@@ -85,23 +85,19 @@ ibt_status_t ibt_alloc_srq(ibt_hca_hdl_t hca, ibt_srq_flags_t flags, ibt_pd_hdl_
 	*result = srq;
 	return IBT_SUCCESS;
 }
-EXPORT_SYMBOL_GPL(ibt_alloc_srq);
 
 ibt_status_t ibt_free_srq(ibt_srq_hdl_t srq)
 {
 	might_sleep();
 	return srq ? ibtl_resource_free(&srq->res) : IBT_SRQ_HDL_INVALID;
 }
-EXPORT_SYMBOL_GPL(ibt_free_srq);
 
 void ibt_set_srq_private(ibt_srq_hdl_t srq, void *priv)
 {
 	ibtl_resource_set_private(ibtl_res(srq), priv);
 }
-EXPORT_SYMBOL_GPL(ibt_set_srq_private);
 
 void *ibt_get_srq_private(ibt_srq_hdl_t srq)
 {
 	return ibtl_resource_private(ibtl_res(srq));
 }
-EXPORT_SYMBOL_GPL(ibt_get_srq_private);

@@ -133,7 +133,6 @@ ibt_status_t ibt_modify_qp(ibt_qp_hdl_t qp, ibt_cep_modify_flags_t flags, ibt_qp
 	ibtl_resource_leave(&qp->res);
 	return status;
 }
-EXPORT_SYMBOL_GPL(ibt_modify_qp);
 
 ibt_status_t ibt_initialize_qp(ibt_qp_hdl_t qp, ibt_qp_info_t *info)
 {
@@ -149,7 +148,6 @@ ibt_status_t ibt_initialize_qp(ibt_qp_hdl_t qp, ibt_qp_info_t *info)
 	ibtl_resource_leave(&qp->res);
 	return status;
 }
-EXPORT_SYMBOL_GPL(ibt_initialize_qp);
 
 ibt_status_t ibt_recover_ud_channel(ibt_channel_hdl_t chan)
 {
@@ -164,7 +162,6 @@ ibt_status_t ibt_recover_ud_channel(ibt_channel_hdl_t chan)
 	ibtl_resource_leave(&chan->res);
 	return status;
 }
-EXPORT_SYMBOL_GPL(ibt_recover_ud_channel);
 
 ibt_status_t ibt_flush_channel(ibt_channel_hdl_t chan)
 {
@@ -177,10 +174,8 @@ ibt_status_t ibt_flush_channel(ibt_channel_hdl_t chan)
 	ibtl_resource_leave(&chan->res);
 	return status;
 }
-EXPORT_SYMBOL_GPL(ibt_flush_channel);
 
 ibt_status_t ibt_flush_qp(ibt_qp_hdl_t qp)
 {
 	return ibt_flush_channel(qp);
 }
-EXPORT_SYMBOL_GPL(ibt_flush_qp);

@@ -12,6 +12,7 @@ from pathlib import Path
 from . import commands
 from .sysfs import Unreadable
 from .values import escape, parse_gid, parse_pkey
+from .version import show_versions
 
 NOT_FOUND = 1
 UNREADABLE = 3
@@ -63,6 +64,8 @@ def common_options() -> ArgumentParser:
     parser.add_argument("--json", action="store_true", help="print JSON")
     parser.add_argument("--sysfs", type=Path, metavar="DIR",
                         help="read DIR in place of /sys/class/ibtl")
+    parser.add_argument("--version", action="store_true",
+                        help="show the loaded and the installed version of ibtl")
     return parser
 
 
@@ -107,11 +110,14 @@ def parse_arguments(words: list[str]) -> Namespace:
     """The options that all commands share may stand anywhere, and "ports" may be left out."""
     shared = common_options()
     shared.prog = "ibtlstat"
-    args, rest = shared.parse_known_args(words, Namespace(json=False,
+    args, rest = shared.parse_known_args(words, Namespace(json=False, version=False,
                                                           sysfs=Path("/sys/class/ibtl")))
     program, parsers = make_parsers()
     if rest[:1] in (["-h"], ["--help"]):
         program.parse_args(rest)
+    if args.version:
+        args.run = show_versions
+        return args
     command = rest.pop(0) if rest and rest[0] in COMMANDS else "ports"
     return parsers[command].parse_intermixed_args(rest, args)
 

@@ -4,7 +4,7 @@
 from collections.abc import Iterable, Iterator
 
 from .controllers import HEX_FIELDS, Controller
-from .sysfs import Gid, Hca, Port
+from .sysfs import Gid, Hca, Port, TooOld
 from .values import FULL_MEMBER
 
 Row = dict[str, str | int | bool | None]
@@ -107,9 +107,12 @@ def client_rows(hcas: list[Hca], all_hcas: list[Hca]) -> list[Row]:
 
 
 def resource_rows(hcas: list[Hca]) -> list[Row]:
-    return [hca_keys(hca) | {"client": holding.client}
-            | {kind: holding.counts.get(kind, 0) for kind in RESOURCE_KINDS.split()}
-            for hca in hcas for holding in hca.holdings]
+    try:
+        return [hca_keys(hca) | {"client": holding.client}
+                | {kind: holding.counts[kind] for kind in RESOURCE_KINDS.split()}
+                for hca in hcas for holding in hca.holdings]
+    except KeyError as kind:
+        raise TooOld(f"a count of {kind}") from None
 
 
 def controller_keys(hca: Hca, controller: Controller) -> Row:

@@ -2,6 +2,7 @@
 """Reads /sys/class/ibtl, where a device may go and a port may change at any moment."""
 
 import errno
+import time
 from contextlib import suppress
 from dataclasses import dataclass
 from ipaddress import IPv6Address
@@ -10,6 +11,8 @@ from pathlib import Path
 from .values import escape, parse_guid
 
 MAX_TRIES = 100
+# The files of an HCA come and go one by one, in much less than this.
+SETTLE_SECONDS = 2
 
 
 class Unreadable(Exception):
@@ -18,6 +21,12 @@ class Unreadable(Exception):
 
 class NotLoaded(Unreadable):
     pass
+
+
+class TooOld(Unreadable):
+    def __init__(self, lacking: str) -> None:
+        super().__init__(f"the loaded ibtl is too old for this ibtlstat, since it lacks {lacking}; "
+                         "reload ibtl")
 
 
 @dataclass(frozen=True)
@@ -92,10 +101,10 @@ def parse_holding(line: str) -> Holding:
 
 
 def read_holdings(path: Path) -> list[Holding]:
-    """A module loaded before an upgrade lacks the file, and a count that grows can cut a line."""
+    """A count that grows can cut a line."""
     for _ in range(MAX_TRIES):
         with suppress(ValueError):
-            return [parse_holding(line) for line in lines(path)] if path.exists() else []
+            return [parse_holding(line) for line in lines(path)]
     raise Unreadable(f"{path} changes faster than it can be read")
 
 
@@ -118,6 +127,18 @@ def read_port(path: Path) -> Port:
     raise Unreadable(f"{path} changes faster than it can be read")
 
 
+def stays_missing(file: Path) -> bool:
+    """Whether its directory lasts without it, which one that is coming or going does not."""
+    deadline = time.monotonic() + SETTLE_SECONDS
+    with suppress(OSError):
+        inode = file.parent.stat().st_ino
+        while not file.exists() and file.parent.stat().st_ino == inode:
+            if time.monotonic() > deadline:
+                return True
+            time.sleep(0.01)
+    return False
+
+
 def read_hca(path: Path) -> Hca | None:
     """None if it is coming or going. Its number may have passed to another meanwhile."""
     try:
@@ -131,6 +152,9 @@ def read_hca(path: Path) -> Hca | None:
                   lines(path / "clients"), read_holdings(path / "resources"), ports)
         return hca if path.stat().st_ino == inode else None
     except OSError as error:
+        lacks_file = error.errno == errno.ENOENT and error.filename not in (None, str(path))
+        if lacks_file and stays_missing(Path(error.filename)):
+            raise TooOld(error.filename) from None
         if error.errno in (errno.ENOENT, errno.ENODEV):
             return None
         raise
