@@ -10,7 +10,7 @@ static long parameter(struct kunit *test, const char *path)
 	char text[24];
 	long value;
 
-	KUNIT_ASSERT_GT(test, read_file(path, text, sizeof(text)), 0);
+	KUNIT_ASSERT_GT(test, read_text(path, text, sizeof(text)), 0);
 	KUNIT_ASSERT_EQ(test, kstrtol(text, 10, &value), 0);
 	return value;
 }

@@ -24,7 +24,7 @@ static const char *unit_file(struct kunit *test, const char *path)
 	char *text = kunit_kmalloc(test, SZ_64K, GFP_KERNEL);
 
 	KUNIT_ASSERT_NOT_NULL(test, text);
-	return read_file(path, text, SZ_64K) < 0 ? NULL : text;
+	return read_text(path, text, SZ_64K) < 0 ? NULL : text;
 }
 
 #define EXPECT_FILE(test, name, want) \

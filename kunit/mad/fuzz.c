@@ -251,6 +251,9 @@ static void need_poison(struct kunit *test)
 	u8 *fresh = kunit_kmalloc(test, 256, GFP_KERNEL);
 
 	KUNIT_ASSERT_NOT_NULL(test, fresh);
+	/* User Mode Linux cannot have both poison and KASAN, so that is left to the run in QEMU. */
+	if (IS_ENABLED(CONFIG_UML))
+		return;
 	KUNIT_ASSERT_EQ_MSG(test, fresh[128], POISON_FREE, "boot with slub_debug=P");
 }
 

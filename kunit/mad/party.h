@@ -9,7 +9,7 @@
 #include <ibtl/ibmf.h>
 
 #include "subnet/subnet.h"
-#include "suites/fixture.h"
+#include "fixture/fixture.h"
 
 #define NEAR		0
 #define FAR		1

@@ -4,7 +4,7 @@
 #include <ibtl/ibdma.h>
 
 #include "party.h"
-#include "verbs/link.h"
+#include "fixture/rxe_pair.h"
 
 static struct party *join_rxe(struct kunit *test, u32 side, u32 type, u32 flags)
 {
@@ -86,7 +86,7 @@ static void the_device_management_agent_answers(struct kunit *test)
 static void roce_exit(struct kunit *test)
 {
 	dismiss_parties(test);
-	link_exit(test);
+	rxe_pair_exit(test);
 }
 
 static struct kunit_case mad_roce_cases[] = {
@@ -97,4 +97,4 @@ static struct kunit_case mad_roce_cases[] = {
 	{}
 };
 
-MAD_SUITE_ON(mad_roce, link_init, roce_exit, link_suite_exit);
+MAD_SUITE_ON(mad_roce, rxe_pair_init, roce_exit, rxe_pair_suite_exit);

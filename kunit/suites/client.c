@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Attaching, detaching, opening and closing. */
 
-#include "fixture.h"
+#include "fixture/fixture.h"
 
 #define UNTOUCHED ERR_PTR(-1)
 

@@ -4,7 +4,7 @@
 #include <linux/netdevice.h>
 #include <linux/umh.h>
 
-#include "fixture.h"
+#include "fixture/fixture.h"
 
 static void first_full_pkey_is_that_of_an_active_port(struct kunit *test)
 {

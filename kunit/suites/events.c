@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Which events come, to whom, and in what order. */
 
-#include "fixture.h"
+#include "fixture/fixture.h"
 
 #define UP(port)		{ IBT_EVENT_PORT_UP, port }
 #define DOWN(port)		{ IBT_ERROR_PORT_DOWN, port }

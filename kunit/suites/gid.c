@@ -3,7 +3,7 @@
 
 #include <linux/netdevice.h>
 
-#include "fixture.h"
+#include "fixture/fixture.h"
 
 #define ALIAS 0xa11a5
 

@@ -3,7 +3,7 @@
 
 #include <linux/irq_work.h>
 
-#include "fixture.h"
+#include "fixture/fixture.h"
 
 struct interrupt {
 	struct irq_work work;

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The list of HCAs, their GUIDs, devices and attributes. */
 
-#include "fixture.h"
+#include "fixture/fixture.h"
 
 #define LOCAL_AND_GROUP_BITS(guid) ((guid) >> 56 & 3)
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 
-#include "fixture.h"
+#include "fixture/fixture.h"
 
 static u32 caps(struct kunit *test, u32 port)
 {

@@ -2,7 +2,7 @@
 
 #include <linux/platform_device.h>
 
-#include "fixture.h"
+#include "fixture/fixture.h"
 
 #define LIST IBTL_IBNEX_LIST_CLNTS_FLAG
 #define UNCFG IBTL_IBNEX_UNCFG_CLNTS_FLAG

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 
-#include "fixture.h"
+#include "fixture/fixture.h"
 
 #define UNTOUCHED 0xeeee
 

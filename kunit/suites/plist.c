@@ -4,7 +4,7 @@
  * reads the software HCAs' own fields, and nothing of ibtl.
  */
 
-#include "fixture.h"
+#include "fixture/fixture.h"
 
 #define FABRICS		30
 #define REQUESTS	200

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A port's state and attributes. */
 
-#include "fixture.h"
+#include "fixture/fixture.h"
 
 static const struct state_row {
 	const char *name;

@@ -3,7 +3,7 @@
 
 #include <linux/rtnetlink.h>
 
-#include "fixture.h"
+#include "fixture/fixture.h"
 
 static const enum swhca_link roce = SWHCA_ROCE;
 
@@ -309,9 +309,9 @@ static void poll_ms_refuses_what_is_no_number(struct kunit *test)
 {
 	char text[16];
 
-	KUNIT_EXPECT_EQ(test, write_file(POLL_MS_FILE, "-1"), -EINVAL);
-	KUNIT_EXPECT_EQ(test, write_file(POLL_MS_FILE, "soon"), -EINVAL);
-	KUNIT_ASSERT_GT(test, read_file(POLL_MS_FILE, text, sizeof(text)), 0);
+	KUNIT_EXPECT_EQ(test, write_text(POLL_MS_FILE, "-1"), -EINVAL);
+	KUNIT_EXPECT_EQ(test, write_text(POLL_MS_FILE, "soon"), -EINVAL);
+	KUNIT_ASSERT_GT(test, read_text(POLL_MS_FILE, text, sizeof(text)), 0);
 	KUNIT_EXPECT_STREQ(test, text, "0\n");
 }
 

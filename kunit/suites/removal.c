@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A device that goes while clients use it. */
 
-#include "fixture.h"
+#include "fixture/fixture.h"
 
 static void handle_left_behind_is_safe_and_stays_dead(struct kunit *test)
 {
@@ -140,9 +140,9 @@ static long read_until_stopped(struct job *job)
 		cond_resched();
 		if (!ibtl_cm_get_hca_port(gid_of(SWHCA_PREFIX, OTHER_GUID + 1), 0, &found))
 			wrong += found.hp_hca_guid != OTHER_GUID;
-		if (read_file("/sys/class/ibtl/hca1/ports/1/pkeys", text, sizeof(text)) > 0)
+		if (read_text("/sys/class/ibtl/hca1/ports/1/pkeys", text, sizeof(text)) > 0)
 			wrong += !strstarts(text, "0 0x");
-		read_file("/sys/class/ibtl/hca1/clients", text, sizeof(text));
+		read_text("/sys/class/ibtl/hca1/clients", text, sizeof(text));
 		if (ibt_open_hca(reader->clnt, OTHER_GUID, &handle))
 			continue;
 

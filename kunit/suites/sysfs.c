@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What only the software HCA can show of sysfs: InfiniBand, and long files. */
 
-#include "fixture.h"
+#include "fixture/fixture.h"
 
 #define EXPECT_FILE(test, name, text) KUNIT_EXPECT_STREQ(test, hca_file(test, GUID, name), text)
 

@@ -389,7 +389,7 @@ void read_some_file(struct churn *churn, struct rnd_state *random)
 	ssize_t len;
 
 	snprintf(path, sizeof(path), "/sys/class/ibtl/hca%u/%s", id, name);
-	len = read_file(path, text, sizeof(text));
+	len = read_text(path, text, sizeof(text));
 	CHECK(churn, len >= 0 || (id && (len == -ENOENT || len == -ENODEV)));
 	if (len >= 0 && strstr(name, "pkeys"))
 		check_pkeys_file(churn, text);

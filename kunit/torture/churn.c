@@ -199,7 +199,7 @@ static void run_spell(struct kunit *test, struct churn *churn, struct cast *cast
 
 	churn->lossy = !churn->lossy;
 	WRITE_ONCE(churn->calm, false);
-	CHECK(churn, !write_file(POLL_MS_FILE, churn->lossy ? "10" : "0"));
+	CHECK(churn, !write_text(POLL_MS_FILE, churn->lossy ? "10" : "0"));
 	start_actors(test, churn, cast->drivers, NDEVICES, drive, random);
 	start_actors(test, churn, cast->callers, NCALLERS, call, random);
 	schedule_timeout_idle(SPELL);

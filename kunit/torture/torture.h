@@ -2,7 +2,7 @@
 #ifndef IBTL_TORTURE_TORTURE_H
 #define IBTL_TORTURE_TORTURE_H
 
-#include "suites/fixture.h"
+#include "fixture/fixture.h"
 
 #define TORTURE_SUITE(suite, init_fn) NAMED_SUITE("torture_", suite, init_fn)
 

@@ -2,7 +2,7 @@
 /* Resources and traffic on rxe, while its devices are removed, and while allocations fail. */
 
 #include "torture.h"
-#include "verbs/link.h"
+#include "fixture/rxe_pair.h"
 
 #define TALKERS 3
 
@@ -365,4 +365,4 @@ static struct kunit_case traffic_cases[] = {
 	{}
 };
 
-LINK_SUITE("torture_", traffic);
+RXE_SUITE("torture_", traffic);

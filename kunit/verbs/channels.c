@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Making channels, stepping them through their states, and the CM's helpers. */
 
-#include "link.h"
+#include "fixture/rxe_pair.h"
 
 #define EXPECT_STATE(test, qp, want) \
 	KUNIT_EXPECT_EQ(test, query_qp(test, qp)->qp_info.qp_state, want)
@@ -381,4 +381,4 @@ static struct kunit_case channels_cases[] = {
 	{}
 };
 
-LINK_SUITE("ibtl_verbs_", channels);
+RXE_SUITE("ibtl_verbs_", channels);

@@ -3,7 +3,7 @@
 
 #include <linux/delay.h>
 
-#include "link.h"
+#include "fixture/rxe_pair.h"
 
 static ibt_wc_t pass_datagram(struct kunit *test, struct endpoint *from, ibt_ud_dest_hdl_t dest,
 			      struct endpoint *to)
@@ -206,6 +206,7 @@ static void free_waits_for_a_post_that_has_not_returned(struct kunit *test)
 {
 	struct job *job;
 
+	need_concurrency(test);
 	driver_ops()->post_send = dawdle;
 	driver_ops()->destroy_qp = note_destroy;
 	job = start_job(test, post_datagram, NULL);
@@ -239,4 +240,4 @@ static struct kunit_case datagrams_cases[] = {
 	{}
 };
 
-LINK_SUITE("ibtl_verbs_", datagrams);
+RXE_SUITE("ibtl_verbs_", datagrams);

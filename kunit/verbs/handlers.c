@@ -3,7 +3,7 @@
 
 #include <linux/delay.h>
 
-#include "link.h"
+#include "fixture/rxe_pair.h"
 
 #define ROUNDS 50
 
@@ -14,6 +14,7 @@ static struct {
 	bool overlapped;
 	bool blocked;
 	ibt_status_t status;
+	ibt_status_t flush_status;
 } seen;
 
 static void forget(void)
@@ -69,10 +70,12 @@ static void handler_may_sleep_poll_arm_and_post(struct kunit *test)
 
 static void linger(ibt_cq_hdl_t cq, void *arg)
 {
+	atomic_inc(&seen.running);
 	seen.status = ibt_free_cq(cq);
 	ibt_set_cq_handler(cq, linger, arg);
 	atomic_inc(&seen.calls);
 	seen.overlapped |= !COMES_TRUE(!READ_ONCE(seen.blocked));
+	atomic_dec(&seen.running);
 }
 
 static void start_lingering(struct kunit *test)
@@ -85,15 +88,17 @@ static void start_lingering(struct kunit *test)
 	EXPECT_STATUS(test, seen.status, IBT_ILLEGAL_OP);
 }
 
+/* These two return how many handlers were still running when their call returned. */
 static long drop_handler(struct job *job)
 {
 	ibt_set_cq_handler(far.recv_cq, NULL, NULL);
-	return IBT_CQ_BUSY;
+	return atomic_read(&seen.running);
 }
 
 static long free_cq(struct job *job)
 {
-	return ibt_free_cq(far.recv_cq);
+	seen.status = ibt_free_cq(far.recv_cq);
+	return atomic_read(&seen.running);
 }
 
 static const struct dropper {
@@ -120,7 +125,10 @@ static void dropping_the_handler_waits_for_it(struct kunit *test)
 	job = start_job(test, row->run, NULL);
 	KUNIT_EXPECT_TRUE(test, COMES_TRUE(is_asleep(job)));
 	WRITE_ONCE(seen.blocked, false);
-	EXPECT_STATUS(test, finish_job(test, job), IBT_CQ_BUSY);
+	KUNIT_EXPECT_EQ(test, finish_job(test, job), 0);
+	KUNIT_EXPECT_FALSE(test, seen.overlapped);
+	if (row->run == free_cq)
+		EXPECT_STATUS(test, seen.status, IBT_CQ_BUSY);
 
 	/* The sender's completion comes after the notification that must be lost. */
 	EXPECT_COMPLETION(test, near.send_cq, IBT_WC_SUCCESS);
@@ -271,8 +279,10 @@ static void use_channel_when_it_has_gone(struct listener *listener, const struct
 		return;
 	atomic_inc(&seen.calls);
 	if (COMES_TRUE(ibt_post_send(event->object, &wr, 0, NULL) == IBT_CHAN_HDL_INVALID) &&
-	    COMES_TRUE(!READ_ONCE(seen.blocked)))
-		seen.status = ibt_flush_channel(event->object) & ibt_free_channel(event->object);
+	    COMES_TRUE(!READ_ONCE(seen.blocked))) {
+		seen.flush_status = ibt_flush_channel(event->object);
+		seen.status = ibt_free_channel(event->object);
+	}
 	listener->data = ibt_get_chan_private(event->object);
 }
 
@@ -294,6 +304,7 @@ static void handle_lasts_until_its_event_is_delivered(struct kunit *test)
 	rcu_barrier();
 	WRITE_ONCE(seen.blocked, false);
 	expect_object_event(test, f->client, IBT_ERROR_CATASTROPHIC_CHAN, near.hca, chan);
+	EXPECT_STATUS(test, seen.flush_status, IBT_CHAN_HDL_INVALID);
 	EXPECT_STATUS(test, seen.status, IBT_CHAN_HDL_INVALID);
 	KUNIT_EXPECT_PTR_EQ(test, f->client->data, (void *)test);
 }
@@ -309,4 +320,4 @@ static struct kunit_case handlers_cases[] = {
 	{}
 };
 
-LINK_SUITE("ibtl_verbs_", handlers);
+RXE_SUITE("ibtl_verbs_", handlers);

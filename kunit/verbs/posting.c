@@ -3,7 +3,7 @@
 
 #include <linux/irq_work.h>
 
-#include "link.h"
+#include "fixture/rxe_pair.h"
 
 #define MANY 100
 
@@ -402,4 +402,4 @@ static struct kunit_case posting_cases[] = {
 	{}
 };
 
-LINK_SUITE("ibtl_verbs_", posting);
+RXE_SUITE("ibtl_verbs_", posting);

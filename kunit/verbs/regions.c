@@ -4,7 +4,7 @@
 #include <linux/dma-mapping.h>
 #include <linux/vmalloc.h>
 
-#include "link.h"
+#include "fixture/rxe_pair.h"
 
 static const struct region {
 	const char *name;
@@ -307,4 +307,4 @@ static struct kunit_case regions_cases[] = {
 	{}
 };
 
-LINK_SUITE("ibtl_verbs_", regions);
+RXE_SUITE("ibtl_verbs_", regions);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Making and freeing resources, who owns them, and what becomes of them when the HCA goes. */
 
-#include "link.h"
+#include "fixture/rxe_pair.h"
 
 #define ENDPOINT_HOLDS "pd=1 cq=2 mr=1 srq=0 ud_dest=1 channel=2 client=listener\n"
 
@@ -339,4 +339,4 @@ static struct kunit_case resources_cases[] = {
 	{}
 };
 
-LINK_SUITE("ibtl_verbs_", resources);
+RXE_SUITE("ibtl_verbs_", resources);

@@ -1,0 +1,276 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0-only
+# ibtlstat on a made-up sysfs: an InfiniBand HCA with two ports, and a RoCE one.
+
+load checks
+
+# fill DIRECTORY FILE=TEXT...
+fill() {
+	local pair
+
+	mkdir -p "$1"
+	for pair in "${@:2}"; do
+		if [[ ${pair#*=} ]]; then echo -e "${pair#*=}"; fi >"$1/${pair%%=*}"
+	done
+}
+
+# port DIRECTORY FILE=TEXT...
+port() {
+	fill "$1" generation=1 state=ACTIVE link_layer=InfiniBand base_lid=0 lmc=0 sm_lid=0 mtu=4096 \
+		default_pkey_index=0 stale=0 "pkeys=0 0xffff" sgids= phys_state=UP rate=56000 \
+		cap_mask=0x2651e848 "${@:2}"
+}
+
+# controller DIRECTORY FILE=TEXT...
+controller() {
+	fill "$1" vendor_id=0x0002c9 device_id=0x00000001 io_class=0x0100 io_subclass=0x609e \
+		protocol=0x0108 protocol_version=1 id_string=disks "${@:2}"
+}
+
+setup() {
+	sysfs=$BATS_TEST_TMPDIR/class/ibtl
+	for hca in hca2 hca10; do
+		fill "$sysfs/$hca" sys_image_guid=0000:0000:0000:0001 vendor_id=713 device_id=4123 \
+			hw_version=0 fw_version=16.28.1000
+	done
+	fill "$sysfs/hca2" ibdev=mlx5_0 {node_,}guid=0002:c903:00a1:0000 port_count=2 'clients=srp\nrds' \
+		resources=
+	port "$sysfs/hca2/ports/1" base_lid=17 sm_lid=1 default_pkey_index=2 \
+		'pkeys=0 0x7fff\n2 0x8005' "sgids=0 fe80:0000:0000:0000:0002:c903:00a1:0001 IB - 0 0"
+	port "$sysfs/hca2/ports/2" state=DOWN phys_state=POLLING rate=0 stale=1 "pkeys=1 0x0005"
+	fill "$sysfs/hca10" ibdev=rxe0 guid=0211:2233:4455:6677 node_guid=00aa:0000:0000:0001 \
+		port_count=1 clients=rds 'resources=pd=1 cq=2 mr=30 srq=0 ud_dest=4 channel=5 x=9 client=r client=s'
+	port "$sysfs/hca10/ports/1" link_layer=RoCE mtu=1024 \
+		"sgids=3 0000:0000:0000:0000:0000:ffff:c000:0201 RoCEv2 eth0 4 4026531840"
+
+	unit=${sysfs}_dm/0002c90300a10000
+	fill "$unit" change_id=3
+	controller "$unit/ioc10" ioc_guid=0x000000000000000a 'services=0 0x0000000000000007 '
+	controller "$unit/ioc2" ioc_guid=0x0000000000000002 'id_string=a "b" \\x0a' \
+		'services=0 0x0000000000000001 SRP.T10:1\n1 0x0000000000000002 two words'
+}
+
+ibtlstat() {
+	/src/scripts/ibtlstat --sysfs "$sysfs" "$@"
+}
+
+# gives JQ-FILTER JSON ARGUMENT...
+gives() {
+	diff <(echo "$2") <(ibtlstat "${@:3}" --json | jq -c "$1") || { echo "for ${*:3}" && false; }
+}
+
+# says STATUS MESSAGE ARGUMENT...
+says() {
+	run --separate-stderr "-$1" ibtlstat "${@:3}"
+	# shellcheck disable=SC2154 # run sets it
+	[[ -z $output && $stderr == *"$2"* && $stderr != *Traceback* ]] || { echo "$stderr" && false; }
+}
+
+@test "with no arguments it prints an aligned table of ports" {
+	diff - <(ibtlstat) <<-END
+		HCA    IBDEV   GUID                 PORT  STATE   PHYS_STATE  LINK_LAYER  RATE   MTU   BASE_LID  LMC  SM_LID  PORT_GUID            STALE
+		hca2   mlx5_0  0002:c903:00a1:0000  1     ACTIVE  UP          InfiniBand  56000  4096  17        0    1       0002:c903:00a1:0001  no
+		hca2   mlx5_0  0002:c903:00a1:0000  2     DOWN    POLLING     InfiniBand  -      4096  0         0    0       -                    yes
+		hca10  rxe0    0211:2233:4455:6677  1     ACTIVE  UP          RoCE        56000  1024  0         0    0       -                    no
+	END
+}
+
+@test "HCAs, GIDs, P_Keys and clients are listed" {
+	gives 'map([.vendor_id, .device_id, .fw_version, .ports])' \
+		'[["0x0002c9",4123,"16.28.1000",2]]' hcas mlx5_0
+	gives 'map([.index, .address, .type, .interface])' \
+		'[[0,null,"IB",null],[3,"192.0.2.1","RoCEv2","eth0"]]' gids
+	gives 'map([.port, .index, .pkey, .membership, .default])' \
+		'[[1,0,"0x7fff","limited",false],[1,2,"0x8005","full",true],[2,1,"0x0005","limited",false]]' \
+		pkeys mlx5_0
+	gives 'map([.client, .alt_hca])' '[["srp",false],["rds",true]]' clients mlx5_0
+	gives 'map([.client, .mr, .channel])' '[["r client=s",30,5]]' resources
+	[[ $(ibtlstat resources) == IBDEV*UD_DEST*rxe0*30* ]]
+	for command in hcas gids pkeys clients; do
+		[[ $(ibtlstat $command) == *IBDEV*mlx5_0*rxe0* ]]
+	done
+}
+
+@test "controllers and their services are listed by slot" {
+	gives 'map([.ibdev, .change_id, .slot, .io_class, .services, .id_string])' \
+		'[["mlx5_0",3,2,"0x0100",2,"a \"b\" \\x0a"],["mlx5_0",3,10,"0x0100",1,"disks"]]' controllers
+	gives 'map([.slot, .index, .name])' '[[2,0,"SRP.T10:1"],[2,1,"two words"],[10,0,""]]' services
+	[[ $(ibtlstat controllers) == IBDEV*ID_STRING*mlx5_0*0x609e*disks ]]
+	[[ $(ibtlstat services) == IBDEV*SERVICE_ID*"0x0000000000000002  two words"* ]]
+	says 1 "no controllers" services rxe0
+
+	rm "$unit/ioc2/protocol"
+	gives 'map(.slot)' '[10]' controllers
+	echo nonsense >"$unit/ioc10/services"
+	says 3 "something that ibtl did not write" services
+	rm -r "${sysfs}_dm"
+	says 1 "ibtl_dm is not loaded" controllers
+}
+
+@test "an HCA is named in any of the usual ways" {
+	for name in mlx5_0 hca2 0002:c903:00a1:0000 0x0002c90300a10000 0X2C90300A10000 2c90300a10000 \
+		00:02:C9:03:00:A1:00:00 2:c903:a1:0; do
+		gives 'map(.ibdev)' '["mlx5_0","mlx5_0"]' "$name"
+	done
+	gives 'map(.ibdev)' '["rxe0"]' ports 0x00aa000000000001
+	says 1 "no HCA is 'mlx5_1'" mlx5_1
+	says 1 "no HCA is 'a\x0ab'" gids $'a\nb'
+}
+
+@test "a GID is found in any spelling" {
+	for gid in 192.0.2.1 192.0.2.1/24 ::ffff:192.0.2.1 ::FFFF:C000:201 "[::ffff:c000:0201]" \
+		0000:0000:0000:0000:0000:ffff:c000:0201 0x00000000000000000000ffffc0000201; do
+		gives 'map([.ibdev, .port, .index])' '[["rxe0",1,3]]' find-gid "$gid"
+	done
+	for gid in fe80::2:c903:a1:1 FE80::2:C903:A1:1%ib0 fe800000000000000002c90300a10001 \
+		fe:80:00:00:00:00:00:00:00:02:c9:03:00:a1:00:01 0xfe80000000000000:0x0002c90300a10001; do
+		gives 'map([.ibdev, .port, .index])' '[["mlx5_0",1,0]]' find-gid "$gid"
+	done
+	says 1 "no port has that GID" find-gid 192.0.2.2
+	says 1 "no port has that GID" find-gid 192.0.2.1 mlx5_0
+	says 1 "no port has that GID" find-gid ::
+}
+
+@test "a partition is found whatever the membership bit" {
+	for pkey in 0x8005 8005 5 0X0005 80:05; do
+		gives 'map([.port, .index])' '[[1,2],[2,1]]' find-pkey "$pkey"
+	done
+	gives 'map(.ibdev)' '["rxe0"]' find-pkey --full 7FFF
+	gives 'map(.index)' '[2]' find-pkey 5 --full mlx5_0
+	says 1 "no port is in that partition" find-pkey 6
+}
+
+@test "misuse gives status 2" {
+	for gid in "" 192.0.2 192.0.2.256 fe80:::1 0002c90300a10001 0002:c903:00a1:0001 1:2 eth0; do
+		says 2 "is not a GID" find-gid "$gid"
+	done
+	for pkey in 0 0x8000 10000 0x xyz 1_0; do
+		says 2 "is not a P_Key" find-pkey "$pkey"
+	done
+	for seconds in -1 nan soon; do
+		says 2 "is not a number of seconds" wait --timeout="$seconds"
+	done
+	says 2 "is not a port" wait --port 0
+	says 2 "unrecognized arguments" --jsno
+	says 2 "required" find-gid
+}
+
+@test "wait needs all its conditions on one port" {
+	gives 'map([.ibdev, .port])' '[["mlx5_0",1],["rxe0",1]]' wait
+	gives 'map([.ibdev, .port])' '[["mlx5_0",2]]' wait --pkey 5 --port 2
+	gives 'map(.ibdev)' '["rxe0"]' wait --any-address
+	gives 'map(.ibdev)' '["rxe0"]' wait --address 192.0.2.1 --active --timeout inf
+	says 1 "after 0 s, no port is ready" wait --pkey 5 --port 2 --active --timeout 0
+	says 1 "after 0 s, no port is ready" wait --pkey 5 --address 192.0.2.1 --timeout 0
+	says 1 "after 0.2 s, no HCA is 'mlx5_1'" wait mlx5_1 --timeout 0.2
+}
+
+@test "no devices and no module each give a short message" {
+	rm -r "${sysfs:?}"/*
+	says 1 "ibtlstat: no HCAs"
+	run --separate-stderr -1 ibtlstat --json
+	[[ $output == "[]" ]]
+
+	rmdir "$sysfs"
+	says 3 "ibtl is not loaded" gids
+	says 3 "ibtl is not loaded" watch
+	says 1 "ibtl is not loaded" wait --timeout 0
+}
+
+@test "a device that is half gone is left out, and nonsense is named" {
+	rm -r "$sysfs/hca2/ports/2"
+	gives 'map(.ibdev)' '["rxe0"]'
+	echo nonsense >"$sysfs/hca10/ports/1/sgids"
+	says 3 "hca10 holds something that ibtl did not write"
+}
+
+@test "a module that lacks a file is too old, and it says to reload" {
+	fill "$sysfs/hca10" 'resources=pd=1 client=r'
+	says 3 "it lacks a count of 'cq'; reload ibtl" resources
+	rm "$sysfs/hca10/resources"
+	says 3 "too old for this ibtlstat, since it lacks $sysfs/hca10/resources; reload ibtl"
+	rm "$sysfs/hca2/ports/2/rate"
+	says 3 "lacks $sysfs/hca2/ports/2/rate; reload ibtl" wait
+}
+
+@test "--version gives the loaded and the installed version" {
+	same "$(ibtlstat --version)" $'loaded: none\ninstalled: none'
+	fill "$BATS_TEST_TMPDIR/module/ibtl" version=0.1.0 srcversion=AB
+	same "$(ibtlstat --version)" $'loaded: 0.1.0\ninstalled: none'
+	gives . '{"loaded":"0.1.0","installed":null,"reload":false}' --version
+}
+
+@test "a port that changes during the read is read again" {
+	port=$sysfs/hca10/ports/1
+	rm "$port/sgids"
+	mkfifo "$port/sgids"
+	# The state has been read when the table is opened. Change both, and cut a line in two.
+	{
+		exec 4>"$port/sgids"
+		rm "$port/sgids"
+		fill "$port" generation=2 state=DOWN sgids=
+		echo "3 0000:00" >&4
+	} 3>&- &
+	gives 'map([.generation, .state])' '[[2,"DOWN"]]' rxe0
+}
+
+@test "a closed pipe ends it quietly, and a full disk with a message" {
+	for ((slot = 0; slot < 4000; slot++)); do echo "$slot 0x8001"; done >"$sysfs/hca2/ports/1/pkeys"
+	{ ibtlstat pkeys --json | head -n 1; } 2>"$BATS_TEST_TMPDIR/errors"
+	[[ ! -s $BATS_TEST_TMPDIR/errors ]]
+
+	run -3 bash -c "/src/scripts/ibtlstat --sysfs $sysfs >/dev/full"
+	[[ $output == "ibtlstat: [Errno 28] No space left on device" ]]
+}
+
+@test "odd names stay text" {
+	printf '%s\n' 'a "b"\x0a\x1b' >"$sysfs/hca10/clients"
+	printf '%s\n' 'r\x0ax' >"$sysfs/hca10/ibdev"
+	gives 'map([.ibdev, .client])' '[["r\\x0ax","a \"b\"\\x0a\\x1b"]]' clients $'r\nx'
+}
+
+@test "the JSON keys are the released ones" {
+	log=$BATS_TEST_TMPDIR/watch
+	/src/scripts/ibtlstat --sysfs "$sysfs" watch --json >"$log" 2>"$log.errors" 3>&- &
+	# shellcheck source=tests/guest/rdma.sh
+	. /src/tests/guest/rdma.sh
+	eventually test -s "$log.errors"
+	mv "$sysfs/hca10" "$BATS_TEST_TMPDIR"
+	eventually test -s "$log"
+	kill $!
+	mv "$BATS_TEST_TMPDIR/hca10" "$sysfs"
+
+	{
+		jq -r '"watch " + keys[]' "$log"
+		ibtlstat --version --json | jq -r '"--version " + keys[]'
+		for command in ports hcas gids pkeys clients resources controllers services \
+			"find-gid 192.0.2.1" "find-pkey 5" wait; do
+			# shellcheck disable=SC2086 # some are two words
+			ibtlstat $command --json | jq -r ".[] | \"${command% *} \" + keys[]"
+		done
+	} | LC_ALL=C sort -u | diff /src/abi/json.txt -
+}
+
+@test "--help, the man page and the completion know every command and option" {
+	# shellcheck source=scripts/ibtlstat.bash
+	. /src/scripts/ibtlstat.bash
+	complete_words() {
+		COMP_WORDS=(ibtlstat --sysfs "$sysfs" "$@")
+		COMP_CWORD=$((${#COMP_WORDS[@]} - 1))
+		_ibtlstat
+		printf '%s\n' "${COMPREPLY[@]}" | sort
+	}
+	manual=$(sed 's/\\-/-/g' /src/docs/ibtlstat.8)
+
+	listed=$(ibtlstat --help | sed -n 's/^    \([a-z-]\+\).*/\1/p' | sort)
+	[[ $listed == *find-gid* && $(complete_words "") == "$listed" ]]
+	for command in $listed; do
+		options=$(ibtlstat "$command" --help | sed -n 's/^  \(-h, \)\?\(--[a-z-]*\).*/\2/p' | sort)
+		[[ $(complete_words "$command" -) == "$options" ]]
+		for word in $command $options; do
+			grep -qw -- "$word" <<<"$manual"
+		done
+	done
+	[[ $(complete_words gids ml) == mlx5_0 ]]
+	[[ $(complete_words find-gid "") == "" ]]
+}
