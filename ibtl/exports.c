@@ -54,6 +54,9 @@ EXPORT_SYMBOL_GPL(ibt_enable_cq_notify);
 EXPORT_SYMBOL_GPL(ibt_set_cq_private);
 EXPORT_SYMBOL_GPL(ibt_get_cq_private);
 
+/* event.h */
+EXPORT_SYMBOL_GPL(ibt_async_code_name);
+
 /* hca.h */
 EXPORT_SYMBOL_GPL(ibt_get_hca_list);
 EXPORT_SYMBOL_GPL(ibt_free_hca_list);
@@ -136,6 +139,7 @@ EXPORT_SYMBOL_GPL(ibt_query_ud_dest);
 EXPORT_SYMBOL_GPL(ibt_free_ud_dest);
 
 /* work.h */
+EXPORT_SYMBOL_GPL(ibt_wc_status_name);
 EXPORT_SYMBOL_GPL(ibt_post_send);
 EXPORT_SYMBOL_GPL(ibt_post_recv);
 EXPORT_SYMBOL_GPL(ibt_post_srq);

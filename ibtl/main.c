@@ -8,25 +8,25 @@
  *     port->refresh_lock
  *       RTNL, taken by drivers
  *         watch_lock
- *       users->pending_lock
+ *       the pending_lock of the HCA's clients
  *       hca->view_lock
  *         registry_lock
  *
  *   ibtl_clients_lock
- *     registry_lock
+ *     registry_lock, owner->lock or calls_lock
  *
- *   handle->gate
- *     resource->lock, or a registrar's lock
- *       either group above
+ *   owner->device_rwsem
+ *     res->lock
+ *       a domain's or a CQ's locks
+ *         port->refresh_lock
  *
- * Nothing in the second group waits for anything in the first, and a client's
- * handler runs with no lock held.
+ * Nothing in the second group waits for anything in the others. No function drops a lock that its
+ * caller took, and a client's code runs with none held.
  */
 
 #include <linux/module.h>
 
-#include "client/resource.h"
-#include "client/users.h"
+#include "client/hca_clients.h"
 #include "hca/registry.h"
 #include "nexus/nexus.h"
 #include "port/watch.h"
@@ -34,13 +34,16 @@
 
 static struct ib_client ibtl_ib_client;
 
-static void report(struct ibtl_port_owner *owner, const struct ibtl_news *news)
+static void report(struct ibtl_port_owner *owner, const struct ibtl_port_update *update)
 {
 	struct ibtl_hca *hca = ibtl_owner_hca(owner);
 
-	if (news->events)
-		ibtl_users_post(hca, news);
-	ibtl_view_report(hca, news);
+	if (update->events) {
+		ibtl_post_update(hca, update);
+		/* A uevent takes long to make, so let the clients' handlers go first. */
+		cond_resched();
+	}
+	ibtl_view_report(hca, update);
 }
 
 static int add_hca(struct ib_device *ibdev)
@@ -51,7 +54,7 @@ static int add_hca(struct ib_device *ibdev)
 	hca = ibtl_hca_create(ibdev, report);
 	if (!hca)
 		return -ENOMEM;
-	err = ibtl_users_create(hca);
+	err = ibtl_hca_clients_create(hca);
 	if (err)
 		goto destroy_hca;
 
@@ -62,12 +65,12 @@ static int add_hca(struct ib_device *ibdev)
 
 	ib_set_client_data(ibdev, &ibtl_ib_client, hca);
 	ibtl_registry_list(hca);
-	ibtl_users_announce(hca);
+	ibtl_announce_hca(hca);
 	return 0;
 
 stop_hca:
 	ibtl_hca_stop(hca);
-	ibtl_users_destroy(hca);
+	ibtl_hca_clients_destroy(hca);
 destroy_hca:
 	ibtl_hca_destroy(hca);
 	return err;
@@ -94,25 +97,28 @@ static int add_device(struct ib_device *ibdev)
 
 static void remove_device(struct ib_device *ibdev, void *data)
 {
+	struct ibtl_watchdog watchdog;
 	struct ibtl_hca *hca = data;
 
+	ibtl_watchdog_start(&watchdog, hca);
 	/* Detach handlers can still query the HCA; afterwards no handle leads to it. */
-	ibtl_users_evict(hca);
+	ibtl_evict_clients(hca);
 	/* Nor does a GUID or a file. */
 	ibtl_registry_unlist(hca);
 	ibtl_view_remove(hca);
 	/* That leaves calls and work in flight, and then RCU readers alone. */
 	ibtl_hca_stop(hca);
-	ibtl_users_destroy(hca);
+	ibtl_watchdog_stop(&watchdog);
+	ibtl_hca_clients_destroy(hca);
 	ibtl_hca_destroy(hca);
 }
 
 static void rename_device(struct ib_device *ibdev, void *data)
 {
-	struct ibtl_news news = { .other_changes = IBTL_CHANGE_NAME };
+	struct ibtl_port_update update = { .other_changes = IBTL_CHANGE_NAME };
 
 	ibtl_hca_update_name(data);
-	ibtl_view_report(data, &news);
+	ibtl_view_report(data, &update);
 }
 
 static struct ib_client ibtl_ib_client = {
@@ -127,13 +133,13 @@ static const struct {
 	int (*init)(void);
 	void (*exit)(void);
 } layers[] = {
+	{ ibtl_cleanup_init, ibtl_cleanup_exit },
+	{ ibtl_module_notifier_init, ibtl_module_notifier_exit },
 	{ ibtl_ports_init, ibtl_ports_exit },
 	{ ibtl_watch_init, ibtl_watch_exit },
 	{ ibtl_events_init, ibtl_events_exit },
-	{ ibtl_resource_events_init, ibtl_resource_events_exit },
 	{ ibtl_nexus_init, ibtl_nexus_exit },
-	{ ibtl_reprobe_init, ibtl_reprobe_exit },
-	{ ibtl_clients_init, ibtl_clients_exit },
+	{ ibtl_teardown_init, ibtl_teardown_exit },
 	{ ibtl_sysfs_init, ibtl_sysfs_exit },
 };
 

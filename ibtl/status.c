@@ -4,7 +4,9 @@
 #include <linux/bitfield.h>
 #include <linux/errno.h>
 #include <linux/kernel.h>
+#include <ibtl/event.h>
 #include <ibtl/status.h>
+#include <ibtl/work.h>
 
 #define FAILURE_TAG_MASK	GENMASK(31, 30)
 #define FAILURE_TAG		BIT(31)
@@ -161,6 +163,75 @@ int ibt_status_to_errno(ibt_status_t status)
 	const struct status_info *info = find_status(status);
 
 	return info ? -info->error : -EIO;
+}
+
+#define NAMED(constant) { constant, #constant }
+
+struct named_value {
+	u32 value;
+	const char *name;
+};
+
+static const char *name_of(const struct named_value *row, u32 value)
+{
+	for (; row->name; row++)
+		if (row->value == value)
+			return row->name;
+	return "unknown";
+}
+
+const char *ibt_wc_status_name(ibt_wc_status_t status)
+{
+	static const struct named_value names[] = {
+		NAMED(IBT_WC_SUCCESS),
+		NAMED(IBT_WC_LOCAL_LEN_ERR),
+		NAMED(IBT_WC_LOCAL_CHAN_OP_ERR),
+		NAMED(IBT_WC_LOCAL_PROTECT_ERR),
+		NAMED(IBT_WC_WR_FLUSHED_ERR),
+		NAMED(IBT_WC_MEM_MGT_OP_ERR),
+		NAMED(IBT_WC_BAD_RESPONSE_ERR),
+		NAMED(IBT_WC_LOCAL_ACCESS_ERR),
+		NAMED(IBT_WC_REMOTE_INVALID_REQ_ERR),
+		NAMED(IBT_WC_REMOTE_ACCESS_ERR),
+		NAMED(IBT_WC_REMOTE_OP_ERR),
+		NAMED(IBT_WC_TRANS_TIMEOUT_ERR),
+		NAMED(IBT_WC_RNR_NAK_TIMEOUT_ERR),
+		{}
+	};
+
+	return name_of(names, status);
+}
+
+const char *ibt_async_code_name(ibt_async_code_t code)
+{
+	static const struct named_value names[] = {
+		NAMED(IBT_EVENT_PATH_MIGRATED),
+		NAMED(IBT_EVENT_SQD),
+		NAMED(IBT_EVENT_COM_EST),
+		NAMED(IBT_ERROR_CATASTROPHIC_CHAN),
+		NAMED(IBT_ERROR_INVALID_REQUEST_CHAN),
+		NAMED(IBT_ERROR_ACCESS_VIOLATION_CHAN),
+		NAMED(IBT_ERROR_PATH_MIGRATE_REQ),
+		NAMED(IBT_ERROR_CQ),
+		NAMED(IBT_EVENT_PORT_UP),
+		NAMED(IBT_ERROR_PORT_DOWN),
+		NAMED(IBT_ERROR_LOCAL_CATASTROPHIC),
+		NAMED(IBT_HCA_ATTACH_EVENT),
+		NAMED(IBT_HCA_DETACH_EVENT),
+		NAMED(IBT_ASYNC_OPAQUE1),
+		NAMED(IBT_ASYNC_OPAQUE2),
+		NAMED(IBT_ASYNC_OPAQUE3),
+		NAMED(IBT_ASYNC_OPAQUE4),
+		NAMED(IBT_EVENT_LIMIT_REACHED_SRQ),
+		NAMED(IBT_EVENT_EMPTY_CHAN),
+		NAMED(IBT_ERROR_CATASTROPHIC_SRQ),
+		NAMED(IBT_PORT_CHANGE_EVENT),
+		NAMED(IBT_CLNT_REREG_EVENT),
+		NAMED(IBT_FEXCH_ERROR),
+		{}
+	};
+
+	return name_of(names, code);
 }
 
 static bool names_a_part(u32 type)

@@ -112,7 +112,8 @@ lacks_gid() {
 	lacks " $(ipv4_gid "$2") " cat "$(hca_dir "$1")/ports/1/sgids"
 }
 
-# attributes_agree IBDEV: each key=value of the calls is what ibv_devinfo prints for that key.
+# attributes_agree IBDEV [LIMIT]: each key=value of the calls is what ibv_devinfo prints for that
+# key. If LIMIT is given, the HCA's limits are that instead.
 attributes_agree() {
 	local info pair key value count=0
 
@@ -124,6 +125,7 @@ attributes_agree() {
 		value=${BASH_REMATCH[1]}
 		# Such as "PORT_ACTIVE (4)".
 		[[ ! $value =~ \(([0-9]+)\)$ ]] || value=${BASH_REMATCH[1]}
+		[[ $key != max_@(qp*|cq*|mr|pd) ]] || value=${2:-$value}
 		same "$key=${pair#*=}" "$key=$((value))" || return
 		count=$((count + 1))
 	done
@@ -162,6 +164,7 @@ unload_forgetful_client() {
 
 	rmmod ibtl_forgetful
 	logged "handler left after exit"
+	lacks "has waited" dmesg
 	logged "ibtl: module ibtl_forgetful went without detaching client 'forgetful'; open HCAs: 1"
 	logged "ibtl: module ibtl_forgetful went without unregistering the nexus callback"
 	holds "$(hca_dir rxe0)/clients" ""

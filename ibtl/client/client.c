@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Attaching and detaching, and clients whose module goes without detaching. */
+/* Attaching, and the tables of clients. teardown.c has the way out. */
 
 #include <linux/hashtable.h>
 #include <linux/slab.h>
-#include <linux/wait.h>
 
-#include "client/resource.h"
+#include "client/client.h"
 #include "hca/registry.h"
 
 DEFINE_MUTEX(ibtl_clients_lock);	/* see client.h */
@@ -15,8 +14,6 @@ DEFINE_XARRAY_ALLOC(ibtl_clients);
 static u32 next_id;
 static DEFINE_HASHTABLE(attached_clients, 8);
 static struct ibtl_client *managers[IBTL_ROLE_ORDINARY];
-
-static DECLARE_WAIT_QUEUE_HEAD(client_gone);
 
 /* @client may be any pointer: it is not dereferenced. */
 bool ibtl_client_is_attached(const struct ibtl_client *client)
@@ -37,6 +34,59 @@ struct ibtl_client *ibtl_manager(enum ibtl_role role)
 	lockdep_assert_held(&ibtl_clients_lock);
 
 	return role == IBTL_ROLE_ORDINARY ? NULL : managers[role];
+}
+
+/* The same, with a reference. */
+struct ibtl_client *ibtl_get_manager(enum ibtl_role role)
+{
+	struct ibtl_client *client;
+
+	if (!READ_ONCE(managers[role]))
+		return NULL;
+
+	mutex_lock(&ibtl_clients_lock);
+	client = ibtl_client_get(managers[role]);
+	mutex_unlock(&ibtl_clients_lock);
+	return client;
+}
+
+/* The first client from *@id on, with a reference, or NULL. *@id becomes its id. */
+struct ibtl_client *ibtl_get_next_client(unsigned long *id)
+{
+	struct ibtl_client *client;
+
+	mutex_lock(&ibtl_clients_lock);
+	client = ibtl_client_get(xa_find(&ibtl_clients, id, ULONG_MAX, XA_PRESENT));
+	mutex_unlock(&ibtl_clients_lock);
+	return client;
+}
+
+static void destroy_client(struct work_struct *work)
+{
+	struct ibtl_client *client = container_of(work, struct ibtl_client, release_work);
+
+	destroy_workqueue(client->wq);
+	kfree(client);
+}
+
+static void release_client(struct kref *ref)
+{
+	struct ibtl_client *client = container_of(ref, struct ibtl_client, ref);
+
+	if (!client->wq) {
+		kfree(client);
+		return;
+	}
+	/* The last reference may be that of work on that very queue. */
+	INIT_WORK(&client->release_work, destroy_client);
+	queue_work(ibtl_cleanup_wq, &client->release_work);
+}
+
+/* In any context. */
+void ibtl_client_put(struct ibtl_client *client)
+{
+	if (client)
+		kref_put(&client->ref, release_client);
 }
 
 static enum ibtl_role role_of(u32 class)
@@ -72,12 +122,15 @@ static struct ibtl_client *alloc_client(const struct ibt_clnt_modinfo *modinfo)
 	strscpy(client->short_name, modinfo->mi_clnt_name, sizeof(client->short_name));
 	client->role = role_of(modinfo->mi_clnt_class);
 	client->handler = modinfo->mi_async_handler;
+	client->is_storage = modinfo->mi_clnt_class == IBT_STORAGE_DEV;
+	kref_init(&client->ref);
+	ibtl_callback_init(&client->callback, NULL, "event handler", client->name);
 	INIT_LIST_HEAD(&client->handles);
-	INIT_LIST_HEAD(&client->resources);
+	INIT_LIST_HEAD(&client->closed);
 	return client;
 }
 
-static ibt_status_t enrol(struct ibtl_client *client)
+static ibt_status_t list_client(struct ibtl_client *client)
 {
 	if (ibtl_manager(client->role))
 		return IBT_INVALID_PARAM;
@@ -88,8 +141,15 @@ static ibt_status_t enrol(struct ibtl_client *client)
 	client->first_serial = ibtl_registry_next_serial();
 	hash_add(attached_clients, &client->hash_node, (unsigned long)client);
 	if (client->role != IBTL_ROLE_ORDINARY && client->handler)
-		managers[client->role] = client;
+		WRITE_ONCE(managers[client->role], client);
 	return IBT_SUCCESS;
+}
+
+void ibtl_client_unlist(struct ibtl_client *client)
+{
+	if (ibtl_manager(client->role) == client)
+		WRITE_ONCE(managers[client->role], NULL);
+	xa_erase(&ibtl_clients, client->id);
 }
 
 ibt_status_t __ibt_attach(const ibt_clnt_modinfo_t *modinfo, dev_info_t *dev, void *priv,
@@ -110,19 +170,20 @@ ibt_status_t __ibt_attach(const ibt_clnt_modinfo_t *modinfo, dev_info_t *dev, vo
 	client = alloc_client(modinfo);
 	if (!client)
 		return IBT_INSUFF_KERNEL_RESOURCE;
-	client->priv = priv;
-	client->owner = owner;
+	client->module = owner;
 	client->dev = get_device(dev);
+	ibtl_callback_replace(&client->callback, client->handler, priv, NULL);
 
 	mutex_lock(&ibtl_clients_lock);
-	status = enrol(client);
+	status = list_client(client);
 	if (status == IBT_SUCCESS)
 		*clnt = client;
 	mutex_unlock(&ibtl_clients_lock);
 
 	if (status != IBT_SUCCESS) {
+		ibtl_callback_replace(&client->callback, NULL, NULL, NULL);
 		put_device(dev);
-		kfree(client);
+		ibtl_client_put(client);
 	}
 	return status;
 }
@@ -135,44 +196,6 @@ ibt_status_t ibt_attach(ibt_clnt_modinfo_t *modinfo, dev_info_t *dev, void *priv
 	return __ibt_attach(modinfo, dev, priv, clnt, NULL);
 }
 
-/* Drops ibtl_clients_lock while it waits and while it frees. */
-static void remove_client(struct ibtl_client *client)
-{
-	struct device *dev = client->dev;
-
-	/* From here a handler that is still running cannot open anything. */
-	hash_del(&client->hash_node);
-	ibtl_wait_for_handler(client);
-	ibtl_silence_resources(client);
-
-	while (!list_empty(&client->handles))
-		ibtl_handle_abandon(list_first_entry(&client->handles, struct ibtl_handle,
-						     client_node), ibtl_handle_close);
-	ibtl_free_resources(client);
-	if (ibtl_manager(client->role) == client)
-		managers[client->role] = NULL;
-
-	/* The release function may be in the client's module, which waits for the xa_erase(). */
-	client->dev = NULL;
-	mutex_unlock(&ibtl_clients_lock);
-	put_device(dev);
-	mutex_lock(&ibtl_clients_lock);
-
-	xa_erase(&ibtl_clients, client->id);
-	wake_up_all(&client_gone);
-	kfree(client);
-}
-
-/* Waits until a client that another task is removing has gone. Drops ibtl_clients_lock. */
-void ibtl_wait_for_client(const struct ibtl_client *client)
-{
-	u32 id = client->id;
-
-	mutex_unlock(&ibtl_clients_lock);
-	wait_event(client_gone, !xa_load(&ibtl_clients, id));
-	mutex_lock(&ibtl_clients_lock);
-}
-
 unsigned int ibtl_count_open_hcas(const struct ibtl_client *client)
 {
 	const struct ibtl_handle *handle;
@@ -181,89 +204,4 @@ unsigned int ibtl_count_open_hcas(const struct ibtl_client *client)
 	list_for_each_entry(handle, &client->handles, client_node)
 		count += !!rcu_access_pointer(handle->hca);
 	return count;
-}
-
-static ibt_status_t detach_locked(struct ibtl_client *client)
-{
-	unsigned int open;
-
-	if (!ibtl_client_is_attached(client))
-		return IBT_INVALID_PARAM;
-	if (ibtl_handler_waits_for(client, current))
-		return IBT_ILLEGAL_OP;
-
-	open = ibtl_count_open_hcas(client);
-	if (open || client->services) {
-		pr_warn("client '%s' cannot detach: open HCAs: %u, services: %lld\n", client->name,
-			open, client->services);
-		return IBT_HCA_RESOURCES_NOT_FREED;
-	}
-
-	remove_client(client);
-	return IBT_SUCCESS;
-}
-
-ibt_status_t ibt_detach(ibt_clnt_hdl_t clnt)
-{
-	ibt_status_t status;
-
-	mutex_lock(&ibtl_clients_lock);
-	status = detach_locked(clnt);
-	mutex_unlock(&ibtl_clients_lock);
-	return status;
-}
-
-/*
- * This comes after the module's exit function, or its failed init, and before
- * its memory goes. Any earlier would take events from a client that is tidying up.
- */
-static int module_event(struct notifier_block *block, unsigned long state, void *data)
-{
-	struct ibtl_client *client;
-	struct module *mod = data;
-	unsigned long id;
-
-	if (state != MODULE_STATE_GOING)
-		return NOTIFY_DONE;
-
-	mutex_lock(&ibtl_clients_lock);
-	xa_for_each(&ibtl_clients, id, client) {
-		if (client->owner != mod && !within_module((unsigned long)client->handler, mod))
-			continue;
-
-		if (client->detacher) {
-			ibtl_wait_for_client(client);
-		} else {
-			pr_warn("module %s went without detaching client '%s'; open HCAs: %u\n",
-				mod->name, client->name, ibtl_count_open_hcas(client));
-			remove_client(client);
-		}
-	}
-	mutex_unlock(&ibtl_clients_lock);
-	return NOTIFY_OK;
-}
-
-static struct notifier_block module_notifier = {
-	.notifier_call = module_event,
-};
-
-int ibtl_clients_init(void)
-{
-	return register_module_notifier(&module_notifier);
-}
-
-/* Only a client with no known module can be left. It has no handler that could still run. */
-void ibtl_clients_exit(void)
-{
-	struct ibtl_client *client;
-	unsigned long id;
-
-	unregister_module_notifier(&module_notifier);
-
-	mutex_lock(&ibtl_clients_lock);
-	xa_for_each(&ibtl_clients, id, client) {
-		pr_warn("client '%s' never detached\n", client->name);
-		remove_client(client);
-	}
-	mutex_unlock(&ibtl_clients_lock);
 }

@@ -2,17 +2,16 @@
 #ifndef IBTL_CLIENT_CLIENT_H
 #define IBTL_CLIENT_CLIENT_H
 
-#include <linux/kref.h>
-#include <linux/rwsem.h>
 #include <linux/xarray.h>
 #include <ibtl/client.h>
 
-#include "hca/hca.h"
+#include "callback/callback.h"
+#include "resource/resource.h"
 
-/* Guards clients, handles and calls of handlers. Never held across a handler or a refresh. */
+/* Guards who is attached, and who has what open. Never held across a handler or a refresh. */
 extern struct mutex ibtl_clients_lock;
 
-/* Every client until it is freed, by id. ibtl_clients_lock. */
+/* Every client until its removal has ended, by id. ibtl_clients_lock. */
 extern struct xarray ibtl_clients;
 
 enum ibtl_role {
@@ -22,34 +21,28 @@ enum ibtl_role {
 	IBTL_ROLE_ORDINARY,
 };
 
-/* Of resources. Each may need only those before it. */
-enum ibtl_kind {
-	IBTL_PD,
-	IBTL_CQ,
-	IBTL_MR,
-	IBTL_SRQ,
-	IBTL_UD_DEST,
-	IBTL_CHANNEL,
-	IBTL_NKINDS,
-};
-
 struct ibtl_client {
 	/* These never change. */
 	u32 id;
 	enum ibtl_role role;
+	bool is_storage;
 	ibt_async_handler_t handler;
-	void *priv;
-	struct module *owner;		/* no reference; may be NULL */
-	struct device *dev;		/* a reference, or NULL */
+	struct module *module;		/* no reference; may be NULL */
+	struct device *dev;		/* a reference until it detaches, or NULL */
 	char short_name[8];		/* as given */
 	u64 first_serial;		/* older HCAs are not announced to it */
 
+	struct kref ref;		/* its attachment's, its handles', and passing ones */
+	struct ibtl_callback callback;	/* its handler, and the parent of its CQs' */
+	struct workqueue_struct *wq;	/* for its resources' handlers; set once, for the first */
+	struct task_struct *detacher;	/* set once, by a thread that detaches it by force */
+	struct work_struct flush_work;
+	struct work_struct release_work;
+
 	/* ibtl_clients_lock */
 	struct hlist_node hash_node;	/* until it begins to detach */
-	struct list_head handles;	/* those of removed HCAs too */
-	struct list_head resources;	/* likewise, and after their handle is closed */
-	struct task_struct *detacher;	/* once set, it gets no new events */
-	unsigned int running_calls;
+	struct list_head handles;	/* the open ones; those of removed HCAs too */
+	struct list_head closed;	/* handles that may have resources left; a reference each */
 	s64 services;
 
 	char name[];			/* escaped */
@@ -62,37 +55,17 @@ struct ibtl_client {
 struct ibtl_handle {
 	struct ibtl_hca __rcu *hca;	/* NULL once closed or cut off, under the lock */
 	struct ib_device *ibdev;	/* NULL also after the client's detach event */
-	u64 guid;			/* never changes */
 	void *priv;			/* the client's */
-	struct kref ref;		/* while open, for each resource, and for a call */
+	struct ibtl_client *client;	/* a reference; never changes */
+	struct ibtl_owner owner;	/* counts the handle's references */
+	struct mutex qp_lock;		/* verbs/channel.c says what for */
 
-	/* ibtl_clients_lock, while open */
-	struct ibtl_client *client;
+	/* ibtl_clients_lock */
 	struct list_head client_node;
-	struct hlist_node hash_node;
+	struct hlist_node hash_node;	/* while open */
 	u64 serial;			/* a later open has a higher one */
 
-	/*
-	 * Each sleeping call on a resource holds the gate for reading, which keeps
-	 * the HCA. It is taken before ibtl_clients_lock, and never across a handler.
-	 */
-	struct rw_semaphore gate;
-	bool ended;			/* ibtl_clients_lock; no driver's object is left or comes */
-	struct list_head resources;	/* ibtl_clients_lock and the gate to change */
-	unsigned int counts[IBTL_NKINDS];	/* ibtl_clients_lock */
-
 	struct rcu_head rcu;
-	char client_name[];		/* for ib_core, whose objects may outlast the client */
-};
-
-/* Code outside ibtl that runs on a client's account. The client cannot go before it ends. */
-struct ibtl_call {
-	struct list_head node;
-	struct task_struct *task;
-	struct ibtl_client *client;
-	u64 guid;			/* of the HCA whose removal it holds up */
-	void *function;
-	u64 began;			/* ns */
 };
 
 /* NULL for a NULL, closed or cut-off handle. Good until the RCU read-side section ends. */
@@ -101,28 +74,66 @@ static inline struct ibtl_hca *ibtl_handle_hca_rcu(const struct ibtl_handle *han
 	return handle ? rcu_dereference_check(handle->hca, rcu_read_lock_any_held()) : NULL;
 }
 
-/* client.c */
-int ibtl_clients_init(void);
-void ibtl_clients_exit(void);
+static inline struct ibtl_handle *ibtl_resource_handle(const struct ibtl_resource *res)
+{
+	return container_of(res->owner, struct ibtl_handle, owner);
+}
+
+/* These four take NULL too. */
+static inline struct ibtl_handle *ibtl_handle_get(struct ibtl_handle *handle)
+{
+	if (handle)
+		kref_get(&handle->owner.ref);
+	return handle;
+}
+
+static inline void ibtl_handle_put(struct ibtl_handle *handle)
+{
+	if (handle)
+		ibtl_owner_put(&handle->owner);
+}
+
+static inline struct ibtl_client *ibtl_client_get(struct ibtl_client *client)
+{
+	if (client)
+		kref_get(&client->ref);
+	return client;
+}
+
+void ibtl_client_put(struct ibtl_client *client);
+
+static inline bool ibtl_client_is_detaching(const struct ibtl_client *client)
+{
+	lockdep_assert_held(&ibtl_clients_lock);
+	return hlist_unhashed(&client->hash_node);
+}
+
+/* client.c; the first four need ibtl_clients_lock */
 bool ibtl_client_is_attached(const struct ibtl_client *client);
 unsigned int ibtl_count_open_hcas(const struct ibtl_client *client);
-void ibtl_wait_for_client(const struct ibtl_client *client);
 struct ibtl_client *ibtl_manager(enum ibtl_role role);
+void ibtl_client_unlist(struct ibtl_client *client);
+struct ibtl_client *ibtl_get_manager(enum ibtl_role role);
+struct ibtl_client *ibtl_get_next_client(unsigned long *id);
 
-/* handle.c */
+/* handle.c; the last two need ibtl_clients_lock */
 struct ibtl_hca *ibtl_handle_get_hca(const struct ibtl_handle *handle);
-void ibtl_handle_abandon(struct ibtl_handle *handle, void (*last)(struct ibtl_handle *handle));
 void ibtl_handle_cut_off(struct ibtl_handle *handle);
 void ibtl_handle_close(struct ibtl_handle *handle);
-void ibtl_handle_put(struct ibtl_handle *handle);
 
-/* call.c */
-void ibtl_call_begin(struct ibtl_call *call, struct ibtl_client *client, u64 guid, void *function);
-void ibtl_call_end(struct ibtl_call *call);
-void ibtl_name_blockers(const struct ibtl_hca *hca, unsigned int seconds);
+/* deliver.c */
 void ibtl_call_handler(struct ibtl_client *client, struct ibtl_handle *handle, u32 code,
 		       const struct ibt_async_event *event);
-bool ibtl_handler_waits_for(const struct ibtl_client *client, const struct task_struct *task);
-void ibtl_wait_for_handler(struct ibtl_client *client);
+
+/* resource_events.c */
+ibt_status_t ibtl_begin_resource(struct ibtl_resource *res, const struct ibtl_resource_ops *ops,
+				 struct ibtl_handle *handle);
+void ibtl_resource_queue(struct ibtl_resource *res, struct work_struct *work);
+void ibtl_resource_event(struct ib_event *event, void *res);
+
+/* teardown.c */
+int ibtl_teardown_init(void);
+void ibtl_teardown_exit(void);
+void ibtl_evict_clients(struct ibtl_hca *hca);
 
 #endif /* IBTL_CLIENT_CLIENT_H */

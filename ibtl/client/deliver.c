@@ -1,104 +1,142 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Who hears an event, and in what order.
- *
- * Each call of a handler drops ibtl_clients_lock, so the loops here keep only
- * an id across it. A client or handle may come or go between two calls.
+ * Who hears an event, and in what order. No lock is held across a handler, so a client or a handle
+ * may come or go between two calls.
  */
 
-#include "client/users.h"
+#include "client/hca_clients.h"
+#include "trace.h"
 
-static void deliver_attach(struct ibtl_users *users, const struct ibt_async_event *event)
+/* The caller has a reference on both. @handle may be NULL. */
+void ibtl_call_handler(struct ibtl_client *client, struct ibtl_handle *handle, u32 code,
+		       const struct ibt_async_event *event)
+{
+	u64 guid = handle ? handle->owner.guid : event->ev_hca_guid;
+	struct ibt_async_event copy = *event;
+	struct ibtl_call call;
+	u64 began;
+
+	/* A removal waits for the events of the HCA, which alone name it. */
+	if (!ibtl_call_begin(&call, &client->callback, event->ev_hca_guid))
+		return;
+
+	began = ktime_get_ns();
+	client->handler(call.arg, handle, code, &copy);
+	trace_ibtl_deliver(client->name, guid, event->ev_port, code, ktime_get_ns() - began);
+	ibtl_call_end(&call);
+}
+
+/* @client may be NULL. */
+static void announce_to(struct ibtl_client *client, struct ibtl_hca *hca,
+			const struct ibt_async_event *event)
+{
+	if (client && client->first_serial <= hca->serial)
+		ibtl_call_handler(client, NULL, IBT_HCA_ATTACH_EVENT, event);
+}
+
+static void deliver_attach(struct ibtl_hca *hca, const struct ibt_async_event *event)
 {
 	struct ibtl_client *client;
 	enum ibtl_role role;
 	unsigned long id;
 
 	for (role = 0; role < IBTL_ROLE_ORDINARY; role++) {
-		client = ibtl_manager(role);
-		if (client && client->first_serial <= users->hca->serial)
-			ibtl_call_handler(client, NULL, IBT_HCA_ATTACH_EVENT, event);
+		client = ibtl_get_manager(role);
+		announce_to(client, hca, event);
+		ibtl_client_put(client);
 	}
 
-	xa_for_each(&ibtl_clients, id, client)
-		if (client->role == IBTL_ROLE_ORDINARY &&
-		    client->first_serial <= users->hca->serial)
-			ibtl_call_handler(client, NULL, IBT_HCA_ATTACH_EVENT, event);
+	for (id = 0; (client = ibtl_get_next_client(&id)); id++) {
+		if (client->role == IBTL_ROLE_ORDINARY)
+			announce_to(client, hca, event);
+		ibtl_client_put(client);
+	}
 }
 
-static void detach_client(struct ibtl_users *users, struct ibtl_client *client,
-			  const struct ibt_async_event *event)
+static void deliver_detach_to(struct ibtl_client *client, struct ibtl_hca *hca,
+			      const struct ibt_async_event *event)
 {
-	struct ibtl_handle *handle = xa_load(&users->handles, client->id);
+	struct ibtl_handle *handle;
+
+	mutex_lock(&ibtl_clients_lock);
+	handle = ibtl_handle_get(xa_load(&hca->clients->handles, client->id));
+	mutex_unlock(&ibtl_clients_lock);
 
 	if (client->role == IBTL_ROLE_CM)
 		ibtl_call_handler(client, NULL, IBT_HCA_DETACH_EVENT, event);
 	else if (handle)
 		ibtl_call_handler(client, handle, IBT_HCA_DETACH_EVENT, event);
 
-	handle = xa_load(&users->handles, client->id);
 	if (handle)
 		WRITE_ONCE(handle->ibdev, NULL);
+	ibtl_handle_put(handle);
 }
 
-static void deliver_detach(struct ibtl_users *users, const struct ibt_async_event *event)
+static void deliver_detach(struct ibtl_hca *hca, const struct ibt_async_event *event)
 {
 	static const enum ibtl_role order[] = { IBTL_ROLE_DM, IBTL_ROLE_CM, IBTL_ROLE_IBMA };
 	struct ibtl_handle *handle;
+	struct ibtl_client *client;
 	unsigned long id;
 	size_t i;
 
-	xa_for_each(&users->handles, id, handle)
+	for (id = 0; (handle = ibtl_get_next_handle(hca, &id)); id++) {
 		if (handle->client->role == IBTL_ROLE_ORDINARY)
-			detach_client(users, handle->client, event);
+			deliver_detach_to(handle->client, hca, event);
+		ibtl_handle_put(handle);
+	}
 
-	for (i = 0; i < ARRAY_SIZE(order); i++)
-		if (ibtl_manager(order[i]))
-			detach_client(users, ibtl_manager(order[i]), event);
+	for (i = 0; i < ARRAY_SIZE(order); i++) {
+		client = ibtl_get_manager(order[i]);
+		if (client)
+			deliver_detach_to(client, hca, event);
+		ibtl_client_put(client);
+	}
 }
 
-static bool shares_handler_with_manager(const struct ibtl_client *client)
+static void deliver_port_event(struct ibtl_hca *hca, u32 code, const struct ibt_async_event *event)
 {
-	enum ibtl_role role;
-
-	for (role = 0; role < IBTL_ROLE_ORDINARY; role++)
-		if (ibtl_manager(role) && ibtl_manager(role)->handler == client->handler)
-			return true;
-	return false;
-}
-
-static void deliver_port_event(struct ibtl_users *users, u32 code,
-			       const struct ibt_async_event *event)
-{
+	ibt_async_handler_t managers[IBTL_ROLE_ORDINARY] = {};
 	struct ibtl_handle *handle;
+	struct ibtl_client *client;
 	enum ibtl_role role;
 	unsigned long id;
 
-	for (role = 0; role < IBTL_ROLE_ORDINARY; role++)
-		if (ibtl_manager(role))
-			ibtl_call_handler(ibtl_manager(role), NULL, code, event);
+	for (role = 0; role < IBTL_ROLE_ORDINARY; role++) {
+		client = ibtl_get_manager(role);
+		if (client) {
+			managers[role] = client->handler;
+			ibtl_call_handler(client, NULL, code, event);
+		}
+		ibtl_client_put(client);
+	}
 
-	xa_for_each(&users->handles, id, handle)
-		if (handle->client->role == IBTL_ROLE_ORDINARY &&
-		    !shares_handler_with_manager(handle->client))
-			ibtl_call_handler(handle->client, handle, code, event);
+	for (id = 0; (handle = ibtl_get_next_handle(hca, &id)); id++) {
+		bool has_heard = false;
+
+		/* A handler that is also a manager's hears of it once. */
+		client = handle->client;
+		for (role = 0; role < IBTL_ROLE_ORDINARY; role++)
+			has_heard |= client->handler == managers[role];
+		if (client->role == IBTL_ROLE_ORDINARY && !has_heard)
+			ibtl_call_handler(client, handle, code, event);
+		ibtl_handle_put(handle);
+	}
 }
 
 /* Returns when every handler has. Calls for one HCA must not overlap. */
-void ibtl_deliver(struct ibtl_users *users, u32 code, u32 port, u32 changes)
+void ibtl_deliver(struct ibtl_hca *hca, u32 code, u32 port, u32 changes)
 {
 	const struct ibt_async_event event = {
-		.ev_hca_guid = users->hca->guid,
+		.ev_hca_guid = hca->guid,
 		.ev_port = port,
 		.ev_port_flags = changes,
 	};
 
-	mutex_lock(&ibtl_clients_lock);
 	if (code == IBT_HCA_ATTACH_EVENT)
-		deliver_attach(users, &event);
+		deliver_attach(hca, &event);
 	else if (code == IBT_HCA_DETACH_EVENT)
-		deliver_detach(users, &event);
+		deliver_detach(hca, &event);
 	else
-		deliver_port_event(users, code, &event);
-	mutex_unlock(&ibtl_clients_lock);
+		deliver_port_event(hca, code, &event);
 }

@@ -4,8 +4,7 @@
 #include <linux/hashtable.h>
 #include <linux/slab.h>
 
-#include "client/resource.h"
-#include "client/users.h"
+#include "client/hca_clients.h"
 #include "hca/registry.h"
 #include "trace.h"
 
@@ -26,14 +25,21 @@ static bool is_open(const struct ibtl_handle *handle)
 
 static void release_handle(struct kref *ref)
 {
-	struct ibtl_handle *handle = container_of(ref, struct ibtl_handle, ref);
+	struct ibtl_handle *handle = container_of(ref, struct ibtl_handle, owner.ref);
 
+	ibtl_client_put(handle->client);
 	kfree_rcu(handle, rcu);
 }
 
-void ibtl_handle_put(struct ibtl_handle *handle)
+/* The first handle on @hca from the client *@id on, with a reference, or NULL. */
+struct ibtl_handle *ibtl_get_next_handle(struct ibtl_hca *hca, unsigned long *id)
 {
-	kref_put(&handle->ref, release_handle);
+	struct ibtl_handle *handle;
+
+	mutex_lock(&ibtl_clients_lock);
+	handle = ibtl_handle_get(xa_find(&hca->clients->handles, id, ULONG_MAX, XA_PRESENT));
+	mutex_unlock(&ibtl_clients_lock);
+	return handle;
 }
 
 /* The handle's HCA with a reference, or NULL. */
@@ -47,77 +53,66 @@ struct ibtl_hca *ibtl_handle_get_hca(const struct ibtl_handle *handle)
 	return hca;
 }
 
+/* Its objects have ended. */
 void ibtl_handle_cut_off(struct ibtl_handle *handle)
 {
 	struct ibtl_hca *hca;
 
 	hca = rcu_replace_pointer(handle->hca, NULL, lockdep_is_held(&ibtl_clients_lock));
 	WRITE_ONCE(handle->ibdev, NULL);
-	handle->ended = true;
-	if (hca) {
-		xa_erase(&hca->users->handles, handle->client->id);
-		hca->users->version++;
-	}
+	if (hca)
+		xa_erase(&hca->clients->handles, handle->client->id);
 }
 
+/* Likewise. The client keeps it while it has resources, so that detaching can free those. */
 void ibtl_handle_close(struct ibtl_handle *handle)
 {
-	trace_ibtl_close(handle->client->name, handle->guid, IBT_SUCCESS);
-	ibtl_handle_cut_off(handle);
-	list_del(&handle->client_node);
-	hash_del(&handle->hash_node);
-	ibtl_handle_put(handle);
-}
+	struct ibtl_client *client = handle->client;
+	struct ibtl_handle *next;
 
-/*
- * Ends what the client left on an open handle, and then calls @last, unless the
- * client has closed it meanwhile. Drops ibtl_clients_lock.
- */
-void ibtl_handle_abandon(struct ibtl_handle *handle, void (*last)(struct ibtl_handle *handle))
-{
-	kref_get(&handle->ref);
-	ibtl_end_resources(handle);
-	if (is_open(handle))
-		last(handle);
-	ibtl_handle_put(handle);
+	trace_ibtl_close(client->name, handle->owner.guid, IBT_SUCCESS);
+	ibtl_handle_cut_off(handle);
+	hash_del(&handle->hash_node);
+	list_move(&handle->client_node, &client->closed);
+
+	list_for_each_entry_safe(handle, next, &client->closed, client_node) {
+		if (ibtl_owner_is_empty(&handle->owner)) {
+			list_del(&handle->client_node);
+			ibtl_handle_put(handle);
+		}
+	}
 }
 
 static ibt_status_t open_locked(struct ibtl_client *client, struct ibtl_hca *hca,
 				struct ibtl_handle **result)
 {
 	struct ibtl_handle *handle;
-	size_t name_size;
 
 	*result = NULL;
 	if (!ibtl_client_is_attached(client))
 		return IBT_INVALID_PARAM;
 	if (!hca)
 		return IBT_HCA_INVALID;
-	if (hca->users->detaching)
+	if (hca->clients->detaching)
 		return IBT_HCA_BUSY_DETACHING;
 
-	*result = xa_load(&hca->users->handles, client->id);
+	*result = xa_load(&hca->clients->handles, client->id);
 	if (*result)
 		return IBT_HCA_IN_USE;
 
-	name_size = strlen(client->name) + 1;
-	handle = kzalloc(struct_size(handle, client_name, name_size), GFP_KERNEL);
+	handle = kzalloc(sizeof(*handle), GFP_KERNEL);
 	if (!handle)
 		return IBT_INSUFF_KERNEL_RESOURCE;
-	if (xa_insert(&hca->users->handles, client->id, handle, GFP_KERNEL)) {
+	if (xa_insert(&hca->clients->handles, client->id, handle, GFP_KERNEL)) {
 		kfree(handle);
 		return IBT_INSUFF_KERNEL_RESOURCE;
 	}
 
-	hca->users->version++;
 	handle->ibdev = hca->owner.ibdev;
-	handle->guid = hca->guid;
-	handle->client = client;
-	memcpy(handle->client_name, client->name, name_size);
+	handle->client = ibtl_client_get(client);
 	handle->serial = next_serial++;
-	kref_init(&handle->ref);
-	init_rwsem(&handle->gate);
-	INIT_LIST_HEAD(&handle->resources);
+	mutex_init(&handle->qp_lock);
+	ibtl_owner_init(&handle->owner, hca, client->name, release_handle);
 	rcu_assign_pointer(handle->hca, hca);
 	list_add(&handle->client_node, &client->handles);
 	hash_add(open_handles, &handle->hash_node, (unsigned long)handle);
@@ -154,9 +149,9 @@ ibt_status_t ibt_close_hca(ibt_hca_hdl_t hca)
 	mutex_lock(&ibtl_clients_lock);
 	if (!is_open(hca)) {
 		status = IBT_HCA_HDL_INVALID;
-	} else if (!hca->ended && ibtl_log_resources(hca, "cannot close")) {
+	} else if (!ibtl_owner_close(&hca->owner)) {
 		status = IBT_HCA_RESOURCES_NOT_FREED;
-		trace_ibtl_close(hca->client->name, hca->guid, status);
+		trace_ibtl_close(hca->client->name, hca->owner.guid, status);
 	} else {
 		ibtl_handle_close(hca);
 	}
@@ -176,7 +171,7 @@ ibt_status_t ibt_hca_guid_to_handle(ibt_clnt_hdl_t clnt, ib_guid_t guid, ibt_hca
 	found = ibtl_hca_get(guid);
 	mutex_lock(&ibtl_clients_lock);
 	if (ibtl_client_is_attached(clnt)) {
-		*hca = found ? xa_load(&found->users->handles, clnt->id) : NULL;
+		*hca = found ? xa_load(&found->clients->handles, clnt->id) : NULL;
 		status = *hca ? IBT_SUCCESS : IBT_HCA_INVALID;
 	}
 	mutex_unlock(&ibtl_clients_lock);
@@ -186,7 +181,7 @@ ibt_status_t ibt_hca_guid_to_handle(ibt_clnt_hdl_t clnt, ib_guid_t guid, ibt_hca
 
 ib_guid_t ibt_hca_handle_to_guid(ibt_hca_hdl_t hca)
 {
-	return hca ? hca->guid : 0;
+	return hca ? hca->owner.guid : 0;
 }
 
 void ibt_set_hca_private(ibt_hca_hdl_t hca, void *priv)

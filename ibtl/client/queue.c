@@ -3,10 +3,9 @@
 
 #include <linux/slab.h>
 
-#include "client/users.h"
+#include "client/hca_clients.h"
 
 #define UP_OR_DOWN (IBT_EVENT_PORT_UP | IBT_ERROR_PORT_DOWN)
-#define WATCHDOG_S 10
 
 static const u32 ranked_events[] = {
 	IBT_HCA_ATTACH_EVENT,
@@ -20,24 +19,25 @@ static const u32 ranked_events[] = {
 static struct workqueue_struct *event_wq;
 
 /* Returns false if nothing is pending. */
-static bool take_next(struct ibtl_users *users, struct ibtl_news *news)
+static bool take_next(struct ibtl_hca_clients *clients, struct ibtl_port_update *update)
 {
 	size_t rank;
 	u32 port;
 
-	lockdep_assert_held(&users->pending_lock);
+	lockdep_assert_held(&clients->pending_lock);
 
 	for (rank = 0; rank < ARRAY_SIZE(ranked_events); rank++) {
-		for (port = 0; port <= users->hca->nports; port++) {
-			struct ibtl_pending *pending = &users->pending[port];
+		for (port = 0; port <= clients->hca->nports; port++) {
+			struct ibtl_pending *pending = &clients->pending[port];
 
 			if (!(pending->events & ranked_events[rank]))
 				continue;
 
-			*news = (struct ibtl_news){ .port = port, .events = ranked_events[rank] };
-			pending->events &= ~news->events;
-			if (news->events == IBT_PORT_CHANGE_EVENT)
-				swap(news->changes, pending->changes);
+			*update = (struct ibtl_port_update){ .port = port,
+							     .events = ranked_events[rank] };
+			pending->events &= ~update->events;
+			if (update->events == IBT_PORT_CHANGE_EVENT)
+				swap(update->changes, pending->changes);
 			return true;
 		}
 	}
@@ -46,131 +46,87 @@ static bool take_next(struct ibtl_users *users, struct ibtl_news *news)
 
 static void deliver_pending(struct work_struct *work)
 {
-	struct ibtl_users *users = container_of(work, struct ibtl_users, delivery);
-	struct ibtl_news news;
+	struct ibtl_hca_clients *clients = container_of(work, struct ibtl_hca_clients, delivery);
+	struct ibtl_port_update update;
 
-	spin_lock(&users->pending_lock);
-	while (take_next(users, &news)) {
-		spin_unlock(&users->pending_lock);
-		ibtl_deliver(users, news.events, news.port, news.changes);
+	spin_lock(&clients->pending_lock);
+	while (take_next(clients, &update)) {
+		spin_unlock(&clients->pending_lock);
+		ibtl_deliver(clients->hca, update.events, update.port, update.changes);
 		cond_resched();
-		spin_lock(&users->pending_lock);
+		spin_lock(&clients->pending_lock);
 	}
-	spin_unlock(&users->pending_lock);
+	spin_unlock(&clients->pending_lock);
 }
 
-void ibtl_users_post(struct ibtl_hca *hca, const struct ibtl_news *news)
+void ibtl_post_update(struct ibtl_hca *hca, const struct ibtl_port_update *update)
 {
-	struct ibtl_users *users = hca->users;
-	struct ibtl_pending *pending = &users->pending[news->port];
+	struct ibtl_hca_clients *clients = hca->clients;
+	struct ibtl_pending *pending = &clients->pending[update->port];
 
-	spin_lock(&users->pending_lock);
-	if (users->phase != IBTL_EVENTS_ENDED) {
+	spin_lock(&clients->pending_lock);
+	if (clients->phase != IBTL_EVENTS_ENDED) {
 		/* The flags of a cancelled change stay, for the next one. */
-		if (news->events & UP_OR_DOWN)
+		if (update->events & UP_OR_DOWN)
 			pending->events = 0;
-		pending->events |= news->events;
-		pending->changes |= news->changes;
+		pending->events |= update->events;
+		pending->changes |= update->changes;
 	}
-	if (users->phase == IBTL_EVENTS_FLOWING)
-		queue_work(event_wq, &users->delivery);
-	spin_unlock(&users->pending_lock);
+	if (clients->phase == IBTL_EVENTS_FLOWING)
+		queue_work(event_wq, &clients->delivery);
+	spin_unlock(&clients->pending_lock);
 }
 
 /* Only queues the event: ib_core's add holds locks that a handler may need. */
-void ibtl_users_announce(struct ibtl_hca *hca)
+void ibtl_announce_hca(struct ibtl_hca *hca)
 {
-	struct ibtl_users *users = hca->users;
+	struct ibtl_hca_clients *clients = hca->clients;
 
-	spin_lock(&users->pending_lock);
-	users->pending[0].events |= IBT_HCA_ATTACH_EVENT;
-	users->phase = IBTL_EVENTS_FLOWING;
-	queue_work(event_wq, &users->delivery);
-	spin_unlock(&users->pending_lock);
+	spin_lock(&clients->pending_lock);
+	clients->pending[0].events |= IBT_HCA_ATTACH_EVENT;
+	clients->phase = IBTL_EVENTS_FLOWING;
+	queue_work(event_wq, &clients->delivery);
+	spin_unlock(&clients->pending_lock);
 }
 
-/* Not on event_wq, which blocked handlers may have used up. */
-static void arm_watchdog(struct ibtl_users *users)
+/* Delivers what is pending, and takes no more. */
+void ibtl_end_events(struct ibtl_hca *hca)
 {
-	queue_delayed_work(system_power_efficient_wq, &users->watchdog, WATCHDOG_S * HZ);
+	struct ibtl_hca_clients *clients = hca->clients;
+
+	spin_lock(&clients->pending_lock);
+	clients->phase = IBTL_EVENTS_ENDED;
+	spin_unlock(&clients->pending_lock);
+	flush_work(&clients->delivery);
 }
 
-static void watchdog(struct work_struct *work)
+int ibtl_hca_clients_create(struct ibtl_hca *hca)
 {
-	struct ibtl_users *users = container_of(work, struct ibtl_users, watchdog.work);
+	struct ibtl_hca_clients *clients;
 
-	users->waited_s += WATCHDOG_S;
-	ibtl_name_blockers(users->hca, users->waited_s);
-	arm_watchdog(users);
-}
-
-/*
- * Delivers what is pending and then the detach event. On return no handle leads
- * to the HCA, and no resource is left on it.
- */
-void ibtl_users_evict(struct ibtl_hca *hca)
-{
-	struct ibtl_users *users = hca->users;
-	struct ibtl_handle *handle;
-	unsigned long id;
-
-	mutex_lock(&ibtl_clients_lock);
-	users->detaching = true;
-	mutex_unlock(&ibtl_clients_lock);
-
-	arm_watchdog(users);
-	ibtl_hca_flush_fatal(hca);
-
-	spin_lock(&users->pending_lock);
-	users->phase = IBTL_EVENTS_ENDED;
-	spin_unlock(&users->pending_lock);
-	flush_work(&users->delivery);
-
-	ibtl_deliver(users, IBT_HCA_DETACH_EVENT, 0, 0);
-
-	mutex_lock(&ibtl_clients_lock);
-	xa_for_each(&users->handles, id, handle) {
-		/* Its module is going. It missed the event, and its handler may use the device. */
-		if (handle->client->detacher) {
-			ibtl_wait_for_client(handle->client);
-			continue;
-		}
-		pr_warn("hca%u: removed while client '%s' has it open\n", hca->owner.id,
-			handle->client->name);
-		ibtl_handle_abandon(handle, ibtl_handle_cut_off);
-	}
-	mutex_unlock(&ibtl_clients_lock);
-}
-
-int ibtl_users_create(struct ibtl_hca *hca)
-{
-	struct ibtl_users *users;
-
-	users = kvzalloc(struct_size(users, pending, hca->nports + 1), GFP_KERNEL);
-	if (!users)
+	clients = kvzalloc(struct_size(clients, pending, hca->nports + 1), GFP_KERNEL);
+	if (!clients)
 		return -ENOMEM;
 
-	users->hca = hca;
-	xa_init(&users->handles);
-	spin_lock_init(&users->pending_lock);
-	INIT_WORK(&users->delivery, deliver_pending);
-	INIT_DELAYED_WORK(&users->watchdog, watchdog);
-	hca->users = users;
+	clients->hca = hca;
+	xa_init(&clients->handles);
+	spin_lock_init(&clients->pending_lock);
+	INIT_WORK(&clients->delivery, deliver_pending);
+	hca->clients = clients;
 	return 0;
 }
 
 /* The HCA is stopped, so nothing posts and no call holds a reference. */
-void ibtl_users_destroy(struct ibtl_hca *hca)
+void ibtl_hca_clients_destroy(struct ibtl_hca *hca)
 {
-	cancel_delayed_work_sync(&hca->users->watchdog);
-	xa_destroy(&hca->users->handles);
-	kvfree(hca->users);
+	xa_destroy(&hca->clients->handles);
+	kvfree(hca->clients);
 }
 
 int ibtl_events_init(void)
 {
 	/* A handler may block for long, and each HCA needs a thread of its own meanwhile. */
-	event_wq = alloc_workqueue("ibtl_events", WQ_UNBOUND, WQ_MAX_ACTIVE);
+	event_wq = alloc_workqueue("ibtl_events", WQ_UNBOUND | WQ_HIGHPRI, WQ_MAX_ACTIVE);
 	return event_wq ? 0 : -ENOMEM;
 }
 

@@ -1,15 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Brings a driver's callbacks for a channel, CQ or SRQ to a thread, and its events to a client. */
 
-#include "client/resource.h"
-
-static struct workqueue_struct *handler_wq;
+#include "client/client.h"
 
 /* In any context. @work must end with ibtl_resource_put(). */
 void ibtl_resource_queue(struct ibtl_resource *res, struct work_struct *work)
 {
 	/* rxe in 6.1 does not wait for its callback when a CQ is destroyed. */
-	if (kref_get_unless_zero(&res->ref) && !queue_work(handler_wq, work))
+	if (!kref_get_unless_zero(&res->ref))
+		return;
+	if (!queue_work(ibtl_resource_handle(res)->client->wq, work))
 		ibtl_resource_put(res);
 }
 
@@ -41,39 +41,80 @@ void ibtl_resource_event(struct ib_event *event, void *context)
 	ibtl_resource_queue(res, &res->event_work);
 }
 
-/* Lowest bit first, which puts a channel's error before the news that it is empty. */
-void ibtl_resource_deliver(struct work_struct *work)
+static void deliver_event(struct ibtl_resource *res, u32 code)
+{
+	struct ibtl_handle *handle = ibtl_resource_handle(res);
+	struct ibt_async_event event = {};
+	struct ibtl_client *cm;
+
+	res->ops->identify(res, &event);
+	if (code != IBT_EVENT_COM_EST) {
+		ibtl_call_handler(handle->client, handle, code, &event);
+		return;
+	}
+
+	cm = ibtl_get_manager(IBTL_ROLE_CM);
+	if (cm)
+		ibtl_call_handler(cm, NULL, code, &event);
+	ibtl_client_put(cm);
+}
+
+/* Lowest bit first, which puts a channel's error before the event that says it is empty. */
+static void deliver_events(struct work_struct *work)
 {
 	struct ibtl_resource *res = container_of(work, struct ibtl_resource, event_work);
 	unsigned long bit, codes = (u32)atomic_xchg(&res->pending_events, 0);
-	struct ibt_async_event event = {};
 
-	res->ops->identify(res, &event);
-
-	mutex_lock(&ibtl_clients_lock);
-	res->delivering = true;
 	for_each_set_bit(bit, &codes, 32) {
-		/* Until it leaves, its client is there. */
-		if (res->leaving)
+		if (!ibtl_resource_begin_event(res))
 			break;
-		if (BIT(bit) != IBT_EVENT_COM_EST)
-			ibtl_call_handler(res->handle->client, res->handle, BIT(bit), &event);
-		else if (ibtl_manager(IBTL_ROLE_CM))
-			ibtl_call_handler(ibtl_manager(IBTL_ROLE_CM), NULL, BIT(bit), &event);
+		deliver_event(res, BIT(bit));
+		ibtl_resource_end_event(res);
 	}
-	res->delivering = false;
-	mutex_unlock(&ibtl_clients_lock);
 	ibtl_resource_put(res);
 }
 
-int ibtl_resource_events_init(void)
+/*
+ * Each client has a queue of its own, so that its blocked handlers delay no other's. A storage
+ * driver's must run when memory is short. Others' do not, or they could not flush ordinary work.
+ */
+static bool create_workqueue_once(struct ibtl_client *client)
 {
-	/* Handlers may block, and each needs a thread of its own meanwhile. */
-	handler_wq = alloc_workqueue("ibtl_handlers", WQ_UNBOUND | WQ_HIGHPRI, WQ_MAX_ACTIVE);
-	return handler_wq ? 0 : -ENOMEM;
+	unsigned int flags = WQ_UNBOUND | WQ_HIGHPRI | (client->is_storage ? WQ_MEM_RECLAIM : 0);
+	static DEFINE_MUTEX(create_lock);
+	struct workqueue_struct *wq;
+
+	/* Pairs with the store below. */
+	if (smp_load_acquire(&client->wq))
+		return true;
+
+	mutex_lock(&create_lock);
+	wq = client->wq;
+	if (!wq)
+		wq = alloc_workqueue("ibtl_client%u", flags, WQ_MAX_ACTIVE, client->id);
+	/* The queue is whole before another thread can use it. */
+	smp_store_release(&client->wq, wq);
+	mutex_unlock(&create_lock);
+	return wq;
 }
 
-void ibtl_resource_events_exit(void)
+/* As ibtl_resource_begin(), but @res may be NULL, and is freed on failure. */
+ibt_status_t ibtl_begin_resource(struct ibtl_resource *res, const struct ibtl_resource_ops *ops,
+				 struct ibtl_handle *handle)
 {
-	destroy_workqueue(handler_wq);
+	ibt_status_t status;
+
+	if (!res)
+		return IBT_INSUFF_KERNEL_RESOURCE;
+
+	INIT_WORK(&res->event_work, deliver_events);
+	status = ibtl_resource_begin(res, ops, &handle->owner);
+	if (status) {
+		kfree(res);
+		return status;
+	}
+
+	if (ops->identify && !create_workqueue_once(handle->client))
+		return ibtl_resource_finish(res, IBT_INSUFF_KERNEL_RESOURCE);
+	return IBT_SUCCESS;
 }

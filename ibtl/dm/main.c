@@ -209,7 +209,7 @@ static int __init dm_init(void)
 	ibt_clnt_modinfo_t modinfo = { IBTI_V_CURR, IBT_DM_AGENT, handle_event, NULL,
 				       KBUILD_MODNAME };
 	ib_guid_t *guids;
-	uint_t i, known, count;
+	uint_t i, count;
 	int err;
 
 	err = ibtl_check_build(THIS_MODULE, IBTL_BUILD);
@@ -226,10 +226,7 @@ static int __init dm_init(void)
 	}
 
 	mutex_lock(&dm_lock);
-	known = ibt_get_hca_list(NULL);
 	count = ibt_get_hca_list(&guids);
-	if (known && !count)
-		pr_warn("not serving the HCAs that are there: no memory\n");
 	for (i = 0; i < count; i++)
 		dm_unit_for(guids[i]);
 	ibt_free_hca_list(guids, count);

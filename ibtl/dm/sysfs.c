@@ -5,10 +5,8 @@
 
 #include "compat.h"
 #include "dm/unit.h"
+#include "sysfs/window.h"
 #include "text.h"
-
-#define SERVICE_LINE_SIZE \
-	(sizeof("255 0x0123456789abcdef ") + IBTL_ESCAPED_SIZE(IB_DM_MAX_SVC_NAME_LEN))
 
 static ssize_t change_id_show(struct device *dev, struct device_attribute *attr, char *buf)
 {
@@ -102,21 +100,23 @@ static bool copy_service(struct dm_controller *ioc, u32 index, struct ibt_dm_srv
 static ssize_t services_read(struct file *file, struct kobject *kobj, IBTL_BIN_ATTR_ARG *attr,
 			     char *buf, loff_t pos, size_t count)
 {
-	char *text = kvmalloc_array(U8_MAX, SERVICE_LINE_SIZE, GFP_KERNEL);
+	struct ibtl_window window = { .buf = buf, .size = count, .start = pos };
+	int err = ibtl_window_open(&window, file);
 	struct ibt_dm_srv service;
-	ssize_t len = 0;
-	u32 i;
+	size_t len;
+	char *line;
 
-	if (!text)
-		return -ENOMEM;
+	if (err)
+		return err;
 
-	for (i = 0; copy_service(controller_of(kobj), i, &service); i++) {
-		len += sprintf(text + len, "%u 0x%016llx ", i, be64_to_cpu(service.srv_id));
-		len += put_text_line(text + len, service.srv_name, sizeof(service.srv_name));
+	line = ibtl_window_line(&window);
+	while (!ibtl_window_full(&window) &&
+	       copy_service(controller_of(kobj), window.item, &service)) {
+		len = sprintf(line, "%lu 0x%016llx ", window.item, be64_to_cpu(service.srv_id));
+		len += put_text_line(line + len, service.srv_name, sizeof(service.srv_name));
+		ibtl_window_put_line(&window, window.item, len);
 	}
-	len = memory_read_from_buffer(buf, count, &pos, text, len);
-	kvfree(text);
-	return len;
+	return ibtl_window_close(&window);
 }
 static BIN_ATTR_RO(services, 0);
 

@@ -11,14 +11,14 @@
 static void fatal_work(struct work_struct *work)
 {
 	struct ibtl_hca *hca = container_of(work, struct ibtl_hca, fatal_work);
-	struct ibtl_news news = { .events = IBT_ERROR_LOCAL_CATASTROPHIC };
+	struct ibtl_port_update update = { .events = IBT_ERROR_LOCAL_CATASTROPHIC };
 	struct ibtl_port *port;
 
 	ibtl_for_each_port(port, hca)
 		ibtl_port_refresh(port);
 
 	pr_err("hca%u: catastrophic error; its ports are down for good\n", hca->owner.id);
-	hca->owner.report(&hca->owner, &news);
+	hca->owner.report(&hca->owner, &update);
 	ibtl_for_each_port(port, hca)
 		if (port->death.other_changes)
 			hca->owner.report(&hca->owner, &port->death);
@@ -111,7 +111,7 @@ static void handle_event(struct ib_event_handler *handler, struct ib_event *even
 /* The HCA has its number and GUID, but is neither read nor listed. */
 struct ibtl_hca *ibtl_hca_create(struct ib_device *ibdev,
 				 void (*report)(struct ibtl_port_owner *owner,
-						const struct ibtl_news *news))
+						const struct ibtl_port_update *update))
 {
 	struct ibtl_hca *hca;
 
@@ -177,8 +177,11 @@ void ibtl_hca_stop(struct ibtl_hca *hca)
 		ibtl_watch_remove(port);
 
 	cancel_work_sync(&hca->fatal_work);
-	ibtl_for_each_port(port, hca)
+	ibtl_for_each_port(port, hca) {
 		cancel_delayed_work_sync(&port->refresh_work);
+		/* Not cancelled: if it is ibtl that goes, the host still needs its GID. */
+		flush_work(&port->rescan_work);
+	}
 }
 
 /* The HCA is stopped, or was never started. */

@@ -11,7 +11,7 @@
 
 #define IBTL_HCA_NAME_SIZE IBTL_ESCAPED_SIZE(IB_DEVICE_NAME_MAX)
 
-struct ibtl_users;
+struct ibtl_hca_clients;
 struct ibtl_view;
 
 /*
@@ -29,7 +29,7 @@ struct ibtl_hca {
 	struct hlist_node device_node;
 	struct ibtl_port_owner owner;
 	struct ibt_hca_attr attr;	/* but for hca_si_guid, below */
-	struct ibtl_users *users;	/* client/ owns it; good with a reference */
+	struct ibtl_hca_clients *clients;	/* client/ owns it; good with a reference */
 
 	struct mutex view_lock;		/* taken under a port's refresh_lock */
 	struct ibtl_view *view;		/* view_lock; sysfs/ owns it */
@@ -89,7 +89,7 @@ static inline bool ibtl_has_channels(const struct ib_device *ibdev)
 /* hca.c */
 struct ibtl_hca *ibtl_hca_create(struct ib_device *ibdev,
 				 void (*report)(struct ibtl_port_owner *owner,
-						const struct ibtl_news *news));
+						const struct ibtl_port_update *update));
 void ibtl_hca_start(struct ibtl_hca *hca);
 void ibtl_hca_flush_fatal(struct ibtl_hca *hca);
 void ibtl_hca_stop(struct ibtl_hca *hca);

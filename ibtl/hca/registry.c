@@ -190,11 +190,13 @@ uint_t ibt_get_hca_list(ib_guid_t **list)
 		return READ_ONCE(listed_count);
 
 	mutex_lock(&registry_lock);
-	*list = listed_count ? kvmalloc_array(listed_count, sizeof(**list), GFP_KERNEL) : NULL;
-	if (*list)
-		list_for_each_entry(hca, &hcas, registry_node)
-			if (hca->listed)
-				(*list)[count++] = hca->guid;
+	/* The call has no way to say that it failed, and the list is small. */
+	*list = NULL;
+	if (listed_count)
+		*list = kvmalloc_array(listed_count, sizeof(**list), GFP_KERNEL | __GFP_NOFAIL);
+	list_for_each_entry(hca, &hcas, registry_node)
+		if (hca->listed)
+			(*list)[count++] = hca->guid;
 	mutex_unlock(&registry_lock);
 	return count;
 }

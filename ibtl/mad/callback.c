@@ -1,98 +1,70 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Calling a client with a message, and knowing which such calls are running. */
+/* Calling a client: with a message, or to say that its HCA has gone. */
 
 #include "mad/message.h"
 
-/* Any other kind is the serial number of a receive callback. */
-#define CALL_OUTCOME U64_MAX
+/* The parent of every client's event callback. */
+struct ibtl_callback mad_event_callbacks;
 
-/* On the stack of the thread that makes it. */
-struct mad_call {
-	struct list_head node;
-	struct task_struct *task;
-	u64 kind;
-};
-
-static void begin_call(struct mad_client *client, struct mad_call *call, u64 kind)
+void mad_init_callbacks(struct mad_client *client)
 {
-	lockdep_assert_held(&client->lock);
-	call->task = current;
-	call->kind = kind;
-	list_add(&call->node, &client->calls);
+	ibtl_callback_init(&client->event_callback, &mad_event_callbacks, "ibmf event callback",
+			   NULL);
+	ibtl_callback_init(&client->message_callback, NULL, "ibmf outcome callback", NULL);
+	ibtl_callback_init(&client->receive_callback, &client->message_callback,
+			   "ibmf receive callback", NULL);
+	mutex_init(&client->callback_lock);
 }
 
-static void end_call(struct mad_client *client, struct mad_call *call)
+/* The caller has a reference, since the client may unregister in it. */
+void mad_call_event(struct mad_client *client)
 {
-	spin_lock(&client->lock);
-	list_del(&call->node);
-	/* A waiter queues itself before it takes the lock to look. */
-	if (waitqueue_active(&client->call_ended))
-		wake_up_all(&client->call_ended);
-	spin_unlock(&client->lock);
+	ibmf_async_event_cb_t cb;
+	struct ibtl_call call;
+
+	if (!ibtl_call_begin(&call, &client->event_callback, 0))
+		return;
+
+	cb = call.function;
+	cb(mad_handle(client), call.arg, IBMF_CI_OFFLINE);
+	ibtl_call_end(&call);
 }
 
-static bool others_are_calling(struct mad_client *client, u64 kind)
-{
-	struct mad_call *call;
-	bool found = false;
-
-	spin_lock(&client->lock);
-	list_for_each_entry(call, &client->calls, node)
-		found |= call->task != current && call->kind == kind;
-	spin_unlock(&client->lock);
-	return found;
-}
-
-bool mad_in_message_callback(struct mad_client *client)
-{
-	struct mad_call *call;
-	bool found = false;
-
-	spin_lock(&client->lock);
-	list_for_each_entry(call, &client->calls, node)
-		found |= call->task == current;
-	spin_unlock(&client->lock);
-	return found;
-}
-
-/*
- * The message may be gone when these two callbacks return. The client is not:
- * unregistering waits for ib_mad's handlers and for the workqueue.
- */
+/* The message may be gone when these two callbacks return. Unregistering waits for both. */
 static void call_receiver(struct mad_message *msg)
 {
 	struct mad_client *client = msg->client;
-	struct mad_call call;
+	struct ibtl_call call;
 	ibmf_msg_cb_t cb;
-	void *arg;
 
-	spin_lock(&client->lock);
-	cb = client->receive_cb;
-	arg = client->receive_arg;
-	begin_call(client, &call, client->receive_serial);
-	spin_unlock(&client->lock);
-
-	if (cb)
-		cb(mad_handle(client), &msg->public, arg);
-	else
+	if (!ibtl_call_begin(&call, &client->receive_callback, 0)) {
 		mad_message_destroy(msg);
-	end_call(client, &call);
+		return;
+	}
+
+	cb = call.function;
+	cb(mad_handle(client), &msg->public, call.arg);
+	ibtl_call_end(&call);
 }
 
 static void call_sender(struct mad_message *msg)
 {
+	ibmf_msg_cb_t cb = READ_ONCE(msg->sent.cb);
 	struct mad_client *client = msg->client;
-	ibmf_msg_cb_t cb = msg->sent.cb;
 	void *arg = msg->sent.arg;
-	struct mad_call call;
+	struct ibtl_call call;
 
-	spin_lock(&client->lock);
-	begin_call(client, &call, CALL_OUTCOME);
-	spin_unlock(&client->lock);
+	if (!ibtl_call_begin_function(&call, &client->message_callback, 0, cb)) {
+		/* The module of the callback or of the client is going. */
+		mad_message_release(msg);
+		return;
+	}
 
+	/* The callback's module may have gone before the call was listed. */
+	cb = READ_ONCE(msg->sent.cb);
 	mad_message_release(msg);
 	cb(mad_handle(client), &msg->public, arg);
-	end_call(client, &call);
+	ibtl_call_end(&call);
 }
 
 static void call_offloaded(struct work_struct *work)
@@ -124,7 +96,7 @@ void mad_deliver_unsolicited(struct mad_message *msg)
 
 void mad_deliver_outcome(struct mad_message *msg)
 {
-	if (msg->sent.cb)
+	if (READ_ONCE(msg->sent.cb))
 		deliver(msg, call_sender);
 	else
 		complete(msg->sent.done);
@@ -139,17 +111,14 @@ static int install(struct mad_client *client, ibmf_msg_cb_t cb, void *arg)
 	if (mad_class_has_oui((u8)client->type))
 		return IBMF_NOT_SUPPORTED;
 
-	spin_lock(&client->lock);
-	if (client->unregistering) {
+	mutex_lock(&client->callback_lock);
+	if (client->unregistering)
 		status = IBMF_BUSY;
-	} else if (client->receive_cb) {
+	else if (ibtl_callback_is_installed(&client->receive_callback))
 		status = IBMF_CB_REGISTERED;
-	} else {
-		WRITE_ONCE(client->receive_cb, cb);
-		client->receive_arg = arg;
-		client->receive_serial++;
-	}
-	spin_unlock(&client->lock);
+	else
+		ibtl_callback_replace(&client->receive_callback, cb, arg, NULL);
+	mutex_unlock(&client->callback_lock);
 	return status;
 }
 
@@ -162,25 +131,28 @@ int ibmf_setup_async_cb(ibmf_handle_t hdl, ibmf_qp_handle_t qp, ibmf_msg_cb_t cb
 	if (status)
 		return status;
 
-	status = flags ? IBMF_BAD_FLAGS : install(client, cb, arg);
+	if (flags)
+		status = IBMF_BAD_FLAGS;
+	else
+		status = install(client, cb, arg);
 	mad_client_put(client);
 	return status;
 }
 
 static int uninstall(struct mad_client *client)
 {
+	struct ibtl_wait wait;
 	bool installed;
-	u64 serial;
 
-	spin_lock(&client->lock);
-	installed = client->receive_cb;
-	WRITE_ONCE(client->receive_cb, NULL);
-	serial = client->receive_serial++;
-	spin_unlock(&client->lock);
+	mutex_lock(&client->callback_lock);
+	installed = ibtl_callback_is_installed(&client->receive_callback);
+	if (installed)
+		ibtl_callback_replace(&client->receive_callback, NULL, NULL, &wait);
+	mutex_unlock(&client->callback_lock);
 	if (!installed)
 		return IBMF_CB_NOT_REGISTERED;
 
-	wait_event(client->call_ended, !others_are_calling(client, serial));
+	ibtl_callback_wait(&wait);
 	return IBMF_SUCCESS;
 }
 
@@ -192,7 +164,10 @@ int ibmf_tear_down_async_cb(ibmf_handle_t hdl, ibmf_qp_handle_t qp, uint_t flags
 	if (status)
 		return status;
 
-	status = flags ? IBMF_BAD_FLAGS : uninstall(client);
+	if (flags)
+		status = IBMF_BAD_FLAGS;
+	else
+		status = uninstall(client);
 	mad_client_put(client);
 	return status;
 }

@@ -3,11 +3,11 @@
  * A client of ibmf. Locks, outermost first:
  *
  *   client->shutdown_lock	held while ib_mad ends the transactions
- *     client->gate
+ *     client->send_rwsem
  *     registry lock
- *       client->lock
+ *       client->callback_lock, client->lock or client->message_lock
  *
- * ib_mad's handlers may take only the gate, for reading, and client->lock.
+ * ib_mad's handlers may take only send_rwsem, for reading, and the three innermost.
  */
 #ifndef IBTL_MAD_CLIENT_H
 #define IBTL_MAD_CLIENT_H
@@ -18,6 +18,8 @@
 #include <ibtl/ibmf.h>
 #include <ibtl/ibtl.h>
 
+#include "callback/callback.h"
+
 struct mad_client {
 	struct kref ref;		/* the registry's, and one for each call in progress */
 	struct rcu_head rcu;
@@ -27,28 +29,30 @@ struct mad_client {
 	u32 qpn;
 	u32 max_unsolicited;		/* 0 for the module's */
 	struct workqueue_struct *wq;	/* NULL without offload */
-	ibmf_async_event_cb_t event_cb;
-	void *event_arg;
+	struct work_struct wq_work;	/* destroys it */
+	struct module *module;		/* no reference; may be NULL */
+
+	struct ibtl_callback event_callback;
+	struct ibtl_callback message_callback;	/* the outcomes, and the parent of the next */
+	struct ibtl_callback receive_callback;
+	struct mutex callback_lock;	/* to change the last, or this flag; never across a call */
+	bool unregistering;
 
 	atomic_t messages;		/* that exist; -1 once there can be no more */
 	atomic_t unsolicited;		/* how much of the bound they use */
+	spinlock_t message_lock;
+	struct list_head message_list;	/* message_lock */
 
 	struct mutex shutdown_lock;	/* so that each caller waits for the end */
-	struct rw_semaphore gate;	/* readers send; a writer sets offline */
+	struct rw_semaphore send_rwsem;	/* readers send; a writer sets offline */
 	bool offline;
-	/* Good in ib_mad's handlers, and inside the gate unless offline. */
+	/* Good in ib_mad's handlers, and under send_rwsem unless offline. */
 	struct ib_mad_agent *agent;
 	struct ib_mad_agent *directed;	/* or NULL; only there to get directed-route requests */
 	ibt_hca_hdl_t hca;		/* registry lock; NULL once the agents are gone */
 	struct list_head removal_node;
 
-	spinlock_t lock;		/* guards the rest */
-	ibmf_msg_cb_t receive_cb;
-	void *receive_arg;
-	u64 receive_serial;		/* tells one installation from the next */
-	bool unregistering;
-	struct list_head calls;		/* the message callbacks that are running */
-	wait_queue_head_t call_ended;
+	spinlock_t lock;		/* guards the table */
 	DECLARE_HASHTABLE(sent, 7);	/* the transactions that ib_mad matches by their ID */
 };
 
@@ -60,9 +64,10 @@ static inline ibmf_handle_t mad_handle(const struct mad_client *client)
 /* registry.c */
 int mad_registry_init(void);
 void mad_registry_exit(void);
-int mad_client_enlist(struct mad_client *client, const struct ibmf_agent_info *info, u32 flags,
-		      ibmf_handle_t *hdlp);
-void mad_client_delist(struct mad_client *client);
+int mad_client_add(struct mad_client *client, const struct ibmf_agent_info *info, u32 flags,
+		   ibmf_handle_t *hdlp);
+struct mad_client *mad_get_next_client(unsigned long *id);
+void mad_client_remove(struct mad_client *client);
 void mad_client_shut_down(struct mad_client *client);
 int mad_client_get(ibmf_handle_t hdl, ibmf_qp_handle_t qp, struct mad_client **client);
 void mad_client_put(struct mad_client *client);
@@ -74,13 +79,13 @@ int mad_start_agents(struct mad_client *client, const struct ibmf_agent_info *in
 void mad_stop_agents(struct mad_client *client);
 
 /* callback.c */
-bool mad_in_message_callback(struct mad_client *client);
-
-/* offline.c */
-extern struct notifier_block mad_module_notifier;
+extern struct ibtl_callback mad_event_callbacks;
+void mad_init_callbacks(struct mad_client *client);
 void mad_call_event(struct mad_client *client);
-bool mad_event_may_deadlock(struct mad_client *client);
-void mad_cancel_event(struct mad_client *client);
+
+/* unregister.c */
+extern struct ibtl_module_listener mad_module_listener;
+void mad_client_destroy(struct mad_client *client);
 
 static inline bool mad_class_has_oui(u8 mgmt_class)
 {

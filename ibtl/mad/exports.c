@@ -5,7 +5,9 @@
 #include <ibtl/ibmf.h>
 
 EXPORT_SYMBOL_GPL(ibmf_register);
+EXPORT_SYMBOL_GPL(__ibmf_register);
 EXPORT_SYMBOL_GPL(ibmf_register_agent);
+EXPORT_SYMBOL_GPL(__ibmf_register_agent);
 EXPORT_SYMBOL_GPL(ibmf_has_qp);
 EXPORT_SYMBOL_GPL(ibmf_shutdown);
 EXPORT_SYMBOL_GPL(ibmf_unregister);

@@ -1,16 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* ibmf: becoming a client, and ceasing to be one. */
+/* ibmf: becoming a client. */
 
 #include <linux/module.h>
 #include <linux/slab.h>
-#include <linux/wait_bit.h>
 
 #include "build.h"
 #include "mad/message.h"
+#include "resource/resource.h"
 
 #define OFFLOAD_FLAGS		(IBMF_REG_FLAG_NO_OFFLOAD | IBMF_REG_FLAG_SINGLE_OFFLOAD)
 #define MAX_PARALLEL_CALLBACKS	16
-#define UNREGISTER_WAIT		(60 * HZ)
 
 static bool flags_are_valid(u32 flags, u32 others)
 {
@@ -24,15 +23,9 @@ static struct workqueue_struct *create_workqueue_for(u32 flags)
 	return alloc_workqueue(KBUILD_MODNAME, WQ_UNBOUND, MAX_PARALLEL_CALLBACKS);
 }
 
-static void destroy_client(struct mad_client *client)
-{
-	if (client->wq)
-		destroy_workqueue(client->wq);
-	mad_client_put(client);
-}
-
 static int create_client(const struct ibmf_agent_info *info, u32 type, u32 flags,
-			 ibmf_async_event_cb_t event_cb, void *event_arg, ibmf_handle_t *hdlp)
+			 ibmf_async_event_cb_t event_cb, void *event_arg, ibmf_handle_t *hdlp,
+			 struct module *owner)
 {
 	struct mad_client *client = kzalloc(sizeof(*client), GFP_KERNEL);
 	int status = IBMF_NO_RESOURCES;
@@ -45,26 +38,29 @@ static int create_client(const struct ibmf_agent_info *info, u32 type, u32 flags
 	client->port = info->port;
 	client->qpn = info->qpn;
 	client->max_unsolicited = info->max_unsolicited;
-	client->event_cb = event_cb;
-	client->event_arg = event_arg;
+	client->module = owner;
 	mutex_init(&client->shutdown_lock);
-	init_rwsem(&client->gate);
+	init_rwsem(&client->send_rwsem);
 	spin_lock_init(&client->lock);
-	INIT_LIST_HEAD(&client->calls);
-	init_waitqueue_head(&client->call_ended);
+	spin_lock_init(&client->message_lock);
+	INIT_LIST_HEAD(&client->message_list);
+	mad_init_callbacks(client);
+	ibtl_callback_replace(&client->event_callback, event_cb, event_arg, NULL);
 
 	if (!(flags & IBMF_REG_FLAG_NO_OFFLOAD))
 		client->wq = create_workqueue_for(flags);
 	if (client->wq || (flags & IBMF_REG_FLAG_NO_OFFLOAD))
-		status = mad_client_enlist(client, info, flags, hdlp);
-	if (status)
-		destroy_client(client);
+		status = mad_client_add(client, info, flags, hdlp);
+	if (status) {
+		ibtl_callback_replace(&client->event_callback, NULL, NULL, NULL);
+		mad_client_destroy(client);
+	}
 	return status;
 }
 
-int ibmf_register(ibmf_register_info_t *info, uint_t version, uint_t flags,
-		  ibmf_async_event_cb_t event_cb, void *event_arg, ibmf_handle_t *hdlp,
-		  ibmf_impl_caps_t *capsp)
+int __ibmf_register(ibmf_register_info_t *info, uint_t version, uint_t flags,
+		    ibmf_async_event_cb_t event_cb, void *event_arg, ibmf_handle_t *hdlp,
+		    ibmf_impl_caps_t *capsp, struct module *owner)
 {
 	struct ibmf_agent_info agent;
 	int status;
@@ -82,87 +78,35 @@ int ibmf_register(ibmf_register_info_t *info, uint_t version, uint_t flags,
 	if (!ib_is_mad_class_rmpp((u8)info->ir_client_class))
 		flags &= ~IBMF_REG_FLAG_RMPP;
 	*capsp = IBMF_DEF_QP_HDL_P_KEY_ANY;
-	return create_client(&agent, info->ir_client_class, flags, event_cb, event_arg, hdlp);
+	return create_client(&agent, info->ir_client_class, flags, event_cb, event_arg,
+			     hdlp, owner);
 }
 
-int ibmf_register_agent(const struct ibmf_agent_info *info, uint_t flags,
-			ibmf_async_event_cb_t event_cb, void *event_arg, ibmf_handle_t *hdlp)
+int __ibmf_register_agent(const struct ibmf_agent_info *info, uint_t flags,
+			  ibmf_async_event_cb_t event_cb, void *event_arg, ibmf_handle_t *hdlp,
+			  struct module *owner)
 {
 	if (!info || !hdlp || info->qpn > 1)
 		return IBMF_INVALID_ARG;
 	if (!flags_are_valid(flags, IBMF_REG_FLAG_RMPP | IBMF_REG_FLAG_OWN_RMPP))
 		return IBMF_BAD_FLAGS;
-	return create_client(info, 0, flags, event_cb, event_arg, hdlp);
+	return create_client(info, 0, flags, event_cb, event_arg, hdlp, owner);
 }
 
-int ibmf_shutdown(ibmf_handle_t hdl)
+/* For callers that go through a pointer. Their module is known by their callbacks alone. */
+#undef ibmf_register
+int ibmf_register(ibmf_register_info_t *info, uint_t version, uint_t flags,
+		  ibmf_async_event_cb_t event_cb, void *event_arg, ibmf_handle_t *hdlp,
+		  ibmf_impl_caps_t *capsp)
 {
-	struct mad_client *client;
-	int status = mad_client_get(hdl, IBMF_QP_HANDLE_DEFAULT, &client);
-
-	if (status)
-		return status;
-
-	if (mad_in_message_callback(client))
-		status = IBMF_BUSY;
-	else
-		mad_client_shut_down(client);
-	mad_client_put(client);
-	return status;
+	return __ibmf_register(info, version, flags, event_cb, event_arg, hdlp, capsp, NULL);
 }
 
-static bool begin_unregistering(struct mad_client *client)
+#undef ibmf_register_agent
+int ibmf_register_agent(const struct ibmf_agent_info *info, uint_t flags,
+			ibmf_async_event_cb_t event_cb, void *event_arg, ibmf_handle_t *hdlp)
 {
-	bool begun;
-
-	spin_lock(&client->lock);
-	begun = !client->receive_cb && !client->unregistering;
-	if (begun)
-		client->unregistering = true;
-	spin_unlock(&client->lock);
-	return begun;
-}
-
-/* True if it has no message, and then it can never have one. */
-static bool close_messages(struct mad_client *client)
-{
-	return atomic_cmpxchg(&client->messages, 0, -1) <= 0;
-}
-
-static int unregister(struct mad_client *client)
-{
-	if (mad_in_message_callback(client) || mad_event_may_deadlock(client) ||
-	    !begin_unregistering(client))
-		return IBMF_BUSY;
-
-	if (!wait_var_event_timeout(&client->messages, close_messages(client), UNREGISTER_WAIT)) {
-		spin_lock(&client->lock);
-		client->unregistering = false;
-		spin_unlock(&client->lock);
-		return IBMF_BUSY;
-	}
-
-	/* These wait for ib_mad's handlers, the event, and the workqueue. */
-	mad_client_shut_down(client);
-	mad_cancel_event(client);
-	mad_client_delist(client);
-	destroy_client(client);
-	return IBMF_SUCCESS;
-}
-
-int ibmf_unregister(ibmf_handle_t *hdlp, uint_t flags)
-{
-	struct mad_client *client;
-	int status = mad_client_get(hdlp ? *hdlp : NULL, IBMF_QP_HANDLE_DEFAULT, &client);
-
-	if (status)
-		return status;
-
-	status = flags ? IBMF_BAD_FLAGS : unregister(client);
-	mad_client_put(client);
-	if (!status)
-		*hdlp = NULL;
-	return status;
+	return __ibmf_register_agent(info, flags, event_cb, event_arg, hdlp, NULL);
 }
 
 static int __init mad_init(void)
@@ -177,19 +121,23 @@ static int __init mad_init(void)
 	if (err)
 		return err;
 
-	err = register_module_notifier(&mad_module_notifier) ?: mad_registry_init();
+	err = mad_registry_init();
 	if (err) {
-		unregister_module_notifier(&mad_module_notifier);
 		mad_messages_exit();
+		return err;
 	}
-	return err;
+
+	ibtl_add_module_listener(&mad_module_listener);
+	return 0;
 }
 module_init(mad_init);
 
 static void __exit mad_exit(void)
 {
+	ibtl_remove_module_listener(&mad_module_listener);
 	mad_registry_exit();
-	unregister_module_notifier(&mad_module_notifier);
+	/* The clients' workqueues, whose last work may still be putting a message. */
+	flush_workqueue(ibtl_cleanup_wq);
 	mad_messages_exit();
 }
 module_exit(mad_exit);

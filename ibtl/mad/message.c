@@ -48,6 +48,7 @@ struct mad_layout mad_layout_of(u8 mgmt_class)
 struct mad_message *mad_message_create(struct mad_client *client, gfp_t gfp)
 {
 	struct mad_message *msg = kmem_cache_zalloc(message_cache, gfp);
+	unsigned long flags;
 
 	if (!msg)
 		return NULL;
@@ -57,6 +58,10 @@ struct mad_message *mad_message_create(struct mad_client *client, gfp_t gfp)
 	}
 	msg->client = client;
 	refcount_set(&msg->memory, 1);
+
+	spin_lock_irqsave(&client->message_lock, flags);
+	list_add(&msg->node, &client->message_list);
+	spin_unlock_irqrestore(&client->message_lock, flags);
 	return msg;
 }
 
@@ -77,6 +82,11 @@ void mad_received_free(struct mad_received *received)
 void mad_message_destroy(struct mad_message *msg)
 {
 	struct mad_client *client = msg->client;
+	unsigned long flags;
+
+	spin_lock_irqsave(&client->message_lock, flags);
+	list_del(&msg->node);
+	spin_unlock_irqrestore(&client->message_lock, flags);
 
 	atomic_sub(msg->charge, &client->unsolicited);
 	mad_received_free(&msg->received);
@@ -84,6 +94,34 @@ void mad_message_destroy(struct mad_message *msg)
 	/* The client may be gone after this; the wake-up needs only its address. */
 	if (atomic_dec_and_test(&client->messages))
 		wake_up_var(&client->messages);
+}
+
+/* Those that a client's module has left. Nothing else can touch them. */
+void mad_destroy_messages(struct mad_client *client)
+{
+	while (!list_empty(&client->message_list))
+		mad_message_destroy(list_first_entry(&client->message_list,
+						     struct mad_message, node));
+}
+
+static void ignore_outcome(ibmf_handle_t hdl, ibmf_msg_t *msg, void *arg)
+{
+}
+
+/* Transactions that @mod began through another module's client end without a call into it. */
+void mad_cancel_outcomes_in(struct mad_client *client, const struct module *mod)
+{
+	struct mad_message *msg;
+
+	spin_lock_irq(&client->message_lock);
+	list_for_each_entry(msg, &client->message_list, node) {
+		ibmf_msg_cb_t cb = READ_ONCE(msg->sent.cb);
+
+		/* Its owner may be sending it anew, with another callback. */
+		if (ibtl_function_in_module(cb, mod))
+			cmpxchg(&msg->sent.cb, cb, ignore_outcome);
+	}
+	spin_unlock_irq(&client->message_lock);
 }
 
 /* A message keeps its client registered, so the handle needs no lookup if it is that one's. */

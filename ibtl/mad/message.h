@@ -3,6 +3,7 @@
 #ifndef IBTL_MAD_MESSAGE_H
 #define IBTL_MAD_MESSAGE_H
 
+#include "hca/roce.h"
 #include "mad/client.h"
 
 /* What the receive buffers point into: ib_mad's buffer, or a copy of several. */
@@ -27,6 +28,7 @@ struct mad_transaction {
 struct mad_message {
 	struct ibmf_msg public;
 	struct mad_client *client;	/* cannot unregister while this exists */
+	struct list_head node;		/* in client->message_list */
 	unsigned long busy;		/* bit 0 */
 	u32 charge;			/* its part of client->unsolicited */
 	struct mad_received received;
@@ -49,6 +51,8 @@ void mad_messages_exit(void);
 struct mad_layout mad_layout_of(u8 mgmt_class);
 struct mad_message *mad_message_create(struct mad_client *client, gfp_t gfp);
 void mad_message_destroy(struct mad_message *msg);
+void mad_destroy_messages(struct mad_client *client);
+void mad_cancel_outcomes_in(struct mad_client *client, const struct module *mod);
 void mad_message_put(struct mad_message *msg);
 struct mad_message *mad_message_of(ibmf_handle_t hdl, struct ibmf_msg *public);
 void mad_received_free(struct mad_received *received);

@@ -142,7 +142,7 @@ static bool take_unsolicited(struct ib_mad_agent *agent, struct ib_mad_recv_wc *
 	struct mad_message *msg;
 	union ib_gid own_gid;
 
-	if (!READ_ONCE(client->receive_cb) ||
+	if (!ibtl_callback_is_installed(&client->receive_callback) ||
 	    (client->type && ib_response_mad(&wc->recv_buf.mad->mad_hdr)))
 		return false;
 

@@ -34,6 +34,19 @@ int mad_client_get(ibmf_handle_t hdl, ibmf_qp_handle_t qp, struct mad_client **c
 	return IBMF_BAD_QP_HANDLE;
 }
 
+/* The first client from *@id on, with a reference, or NULL. *@id becomes its id. */
+struct mad_client *mad_get_next_client(unsigned long *id)
+{
+	struct mad_client *client;
+
+	mutex_lock(&registry_lock);
+	client = xa_find(&clients, id, ULONG_MAX, XA_PRESENT);
+	if (client)
+		kref_get(&client->ref);
+	mutex_unlock(&registry_lock);
+	return client;
+}
+
 static void release_client(struct kref *ref)
 {
 	struct mad_client *client = container_of(ref, struct mad_client, ref);
@@ -103,7 +116,7 @@ static int check_port(const struct mad_client *client)
 	return IBMF_SUCCESS;
 }
 
-static int enlist_locked(struct mad_client *client, const struct ibmf_agent_info *info, u32 flags)
+static int add_locked(struct mad_client *client, const struct ibmf_agent_info *info, u32 flags)
 {
 	static u32 next_id;
 	int status = join_hca(client, info->guid);
@@ -111,7 +124,10 @@ static int enlist_locked(struct mad_client *client, const struct ibmf_agent_info
 	if (status)
 		return status;
 
-	status = check_port(client) ?: mad_start_agents(client, info, flags);
+	status = check_port(client);
+	if (status)
+		goto leave;
+	status = mad_start_agents(client, info, flags);
 	if (status)
 		goto leave;
 	if (xa_alloc_cyclic(&clients, &client->id, client, xa_limit_31b, &next_id, GFP_KERNEL) >= 0)
@@ -125,15 +141,15 @@ leave:
 }
 
 /* Puts it on its port, and gives it a handle. */
-int mad_client_enlist(struct mad_client *client, const struct ibmf_agent_info *info, u32 flags,
-		      ibmf_handle_t *hdlp)
+int mad_client_add(struct mad_client *client, const struct ibmf_agent_info *info, u32 flags,
+		   ibmf_handle_t *hdlp)
 {
 	int status;
 
 	mutex_lock(&registry_lock);
-	status = enlist_locked(client, info, flags);
+	status = add_locked(client, info, flags);
 	if (!status) {
-		/* ib_mad calls us for a client that its module has forgotten, too. */
+		/* For a client whose module is not known, and that nothing else would end. */
 		__module_get(THIS_MODULE);
 		*hdlp = mad_handle(client);
 	}
@@ -141,7 +157,7 @@ int mad_client_enlist(struct mad_client *client, const struct ibmf_agent_info *i
 	return status;
 }
 
-void mad_client_delist(struct mad_client *client)
+void mad_client_remove(struct mad_client *client)
 {
 	mutex_lock(&registry_lock);
 	xa_erase(&clients, client->id);
@@ -155,9 +171,9 @@ void mad_client_shut_down(struct mad_client *client)
 	mutex_lock(&client->shutdown_lock);
 	if (!client->offline) {
 		/* ib_mad would not cancel what is posted after it has begun. */
-		down_write(&client->gate);
+		down_write(&client->send_rwsem);
 		client->offline = true;
-		up_write(&client->gate);
+		up_write(&client->send_rwsem);
 		mad_stop_agents(client);
 
 		mutex_lock(&registry_lock);

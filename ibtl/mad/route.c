@@ -92,15 +92,20 @@ int mad_route_from_address(struct mad_client *client, const struct ibmf_msg *msg
 			   struct ibmf_route *route)
 {
 	const struct ibmf_addr_info *address = &msg->im_local_addr;
+	int status;
 
 	*route = (struct ibmf_route){
 		.qpn = address->ia_remote_qno,
 		.lid = address->ia_remote_lid,
 		.sl = address->ia_service_level,
 	};
-	return find_pkey(client, address, &route->pkey_index) ?:
-	       find_path_bits(client, address->ia_local_lid, route) ?:
-	       add_grh(client, msg, answered, route);
+	status = find_pkey(client, address, &route->pkey_index);
+	if (status)
+		return status;
+	status = find_path_bits(client, address->ia_local_lid, route);
+	if (status)
+		return status;
+	return add_grh(client, msg, answered, route);
 }
 
 /* @own_gid is set only if the MAD has a GRH. Returns an errno. */
@@ -121,8 +126,8 @@ int mad_route_to_sender(struct ib_mad_agent *agent, const struct ib_mad_recv_wc 
 	if (!route->has_grh)
 		return 0;
 
-	err = ib_init_ah_attr_from_wc(agent->device, agent->port_num, wc->wc, wc->recv_buf.grh,
-				      &attr);
+	err = ibtl_init_ah_attr_from_wc(agent->device, agent->port_num, wc->wc, wc->recv_buf.grh,
+					&attr);
 	if (err)
 		return err;
 
@@ -132,7 +137,7 @@ int mad_route_to_sender(struct ib_mad_agent *agent, const struct ib_mad_recv_wc 
 	route->flow_label = attr.grh.flow_label;
 	route->hop_limit = attr.grh.hop_limit;
 	route->tclass = attr.grh.traffic_class;
-	rdma_destroy_ah_attr(&attr);
+	ibtl_destroy_ah_attr(&attr);
 	return 0;
 }
 
@@ -176,6 +181,5 @@ struct ib_ah *mad_create_ah(struct ib_mad_agent *agent, const struct ibmf_route 
 		rdma_ah_set_grh(&attr, &peer, route->flow_label, route->gid_index, route->hop_limit,
 				route->tclass);
 
-	/* Unlike rdma_create_ah(), this finds the MAC address on RoCE. */
-	return rdma_create_user_ah(agent->qp->pd, &attr, NULL);
+	return ibtl_resolve_and_create_ah(agent->qp->pd, &attr);
 }

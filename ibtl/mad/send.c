@@ -231,7 +231,7 @@ static int start(struct mad_client *client, struct mad_message *msg,
 	if (!status)
 		return status;
 
-	rdma_destroy_ah(buf->ah, RDMA_DESTROY_AH_SLEEPABLE);
+	ibtl_destroy_ah(buf->ah);
 free_buf:
 	ib_free_send_mad(buf);
 	return status;
@@ -259,7 +259,7 @@ void mad_send_handler(struct ib_mad_agent *agent, struct ib_mad_send_wc *wc)
 
 	msg->public.im_msg_status = outcome(&msg->sent, wc->status);
 	unlist(msg->client, &msg->sent);
-	rdma_destroy_ah(wc->send_buf->ah, RDMA_DESTROY_AH_SLEEPABLE);
+	ibtl_destroy_ah(wc->send_buf->ah);
 	ib_free_send_mad(wc->send_buf);
 	mad_deliver_outcome(msg);
 }
@@ -272,9 +272,9 @@ static int begin(struct mad_client *client, struct mad_message *msg,
 	int status;
 
 	msg->public.im_errno = 0;
-	down_read(&client->gate);
+	down_read(&client->send_rwsem);
 	status = start(client, msg, retrans ?: &defaults);
-	up_read(&client->gate);
+	up_read(&client->send_rwsem);
 	if (!status)
 		return status;
 
@@ -316,17 +316,20 @@ int ibmf_msg_transport(ibmf_handle_t hdl, ibmf_qp_handle_t qp, ibmf_msg_t *publi
 
 	client = msg->client;
 	/* It would wait for the thread that it is on. */
-	if (!cb && !client->wq && mad_in_message_callback(client))
+	if (!cb && !client->wq && ibtl_callback_is_current(&client->message_callback))
 		return IBMF_REQ_INVALID;
 	if (!mad_message_claim(msg))
 		return IBMF_BUSY;
 
-	msg->sent.cb = cb;
+	WRITE_ONCE(msg->sent.cb, cb);
 	msg->sent.arg = arg;
 	msg->sent.flags = flags;
-	/* The callback may free the message before we have left the gate. */
+	/* The callback may free the message before we have let go of send_rwsem. */
 	kref_get(&client->ref);
-	status = cb ? begin(client, msg, retrans) : run_to_end(client, msg, retrans);
+	if (cb)
+		status = begin(client, msg, retrans);
+	else
+		status = run_to_end(client, msg, retrans);
 	mad_client_put(client);
 	return status;
 }

@@ -6,7 +6,7 @@
 #include <linux/sort.h>
 #include <ibtl/nexus.h>
 
-#include "client/users.h"
+#include "client/hca_clients.h"
 #include "hca/registry.h"
 #include "query/query.h"
 
@@ -166,23 +166,48 @@ static int latest_first(const void *a, const void *b)
 }
 
 /* Returns the count, or -ENOMEM. */
-static long list_openers(struct ibtl_users *users, struct opener **openers)
+static long list_openers(struct ibtl_hca_clients *clients, struct opener **openers)
 {
 	struct ibtl_handle *handle;
 	unsigned long id;
 	long count = 0;
 
-	xa_for_each(&users->handles, id, handle)
+	xa_for_each(&clients->handles, id, handle)
 		count++;
 	*openers = kvmalloc_array(count, sizeof(**openers), GFP_KERNEL);
 	if (!*openers)
 		return -ENOMEM;
 
 	count = 0;
-	xa_for_each(&users->handles, id, handle)
+	xa_for_each(&clients->handles, id, handle)
 		(*openers)[count++] = (struct opener){ handle->serial, id };
 	sort(*openers, count, sizeof(**openers), latest_first, NULL);
 	return count;
+}
+
+static void describe_client(struct client_list *list, unsigned long id)
+{
+	struct ibtl_client *client = NULL;
+	struct ibtl_handle *handle;
+	struct ibtl_call call;
+	bool has_other_hca;
+
+	mutex_lock(&ibtl_clients_lock);
+	handle = xa_load(&list->hca->clients->handles, id);
+	if (handle) {
+		client = ibtl_client_get(handle->client);
+		has_other_hca = ibtl_count_open_hcas(client) > 1;
+	}
+	mutex_unlock(&ibtl_clients_lock);
+	if (!client)
+		return;
+
+	/* As a call of the client's, so that it cannot detach and let go of its device. */
+	if (ibtl_call_begin_function(&call, &client->callback, list->hca->guid, list->apid)) {
+		append_client(list, client, has_other_hca);
+		ibtl_call_end(&call);
+	}
+	ibtl_client_put(client);
 }
 
 static ibt_status_t describe_clients(struct ibtl_hca *hca, struct client_list *list, char **buf,
@@ -191,27 +216,14 @@ static ibt_status_t describe_clients(struct ibtl_hca *hca, struct client_list *l
 	struct opener *openers;
 	long i, count;
 
-	list->hca = hca;
 	mutex_lock(&ibtl_clients_lock);
-	count = list_openers(hca->users, &openers);
-	list->text.failed = count < 0;
-
-	for (i = 0; i < count; i++) {
-		struct ibtl_handle *handle = xa_load(&hca->users->handles, openers[i].id);
-		struct ibtl_call call;
-		bool has_other_hca;
-
-		if (!handle || handle->client->detacher)
-			continue;
-
-		/* The caller's function may make ibtl calls, and the client's device must last. */
-		has_other_hca = ibtl_count_open_hcas(handle->client) > 1;
-		ibtl_call_begin(&call, handle->client, hca->guid, list->apid);
-		append_client(list, call.client, has_other_hca);
-		ibtl_call_end(&call);
-	}
+	count = list_openers(hca->clients, &openers);
 	mutex_unlock(&ibtl_clients_lock);
 
+	list->hca = hca;
+	list->text.failed = count < 0;
+	for (i = 0; i < count; i++)
+		describe_client(list, openers[i].id);
 	kvfree(openers);
 	return hand_over(&list->text, buf, size);
 }

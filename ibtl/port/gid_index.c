@@ -5,27 +5,7 @@
 
 #include "port/gid_index.h"
 
-static int gid_differs(struct rhashtable_compare_arg *arg, const void *obj)
-{
-	const struct ibtl_gid_node *node = obj;
-
-	return !ibtl_gid_equal(arg->key, &node->gid);
-}
-
-static const struct rhashtable_params index_params = {
-	.head_offset = offsetof(struct ibtl_gid_node, hash_node),
-	.key_offset = offsetof(struct ibtl_gid_node, gid),
-	.key_len = sizeof(struct ibt_gid),
-	.obj_cmpfn = gid_differs,
-	.automatic_shrinking = true,
-};
-
-static struct rhltable gid_index;
-
-struct rhlist_head *ibtl_gid_index_lookup(const struct ibt_gid *gid)
-{
-	return rhltable_lookup(&gid_index, gid, index_params);
-}
+struct rhltable ibtl_gid_index;
 
 static int add_node(struct ibtl_port *port, const struct ibt_gid *gid)
 {
@@ -38,7 +18,7 @@ static int add_node(struct ibtl_port *port, const struct ibt_gid *gid)
 	node->gid = *gid;
 	node->port = port;
 
-	err = rhltable_insert(&gid_index, &node->hash_node, index_params);
+	err = rhltable_insert(&ibtl_gid_index, &node->hash_node, ibtl_gid_index_params);
 	if (err) {
 		kfree(node);
 		return err;
@@ -80,7 +60,7 @@ void ibtl_gid_index_prune(struct ibtl_port *port, const struct ibtl_gid_table *k
 		if (keep && ibtl_gid_find(keep, &node->gid))
 			continue;
 
-		rhltable_remove(&gid_index, &node->hash_node, index_params);
+		rhltable_remove(&ibtl_gid_index, &node->hash_node, ibtl_gid_index_params);
 		list_del(&node->port_node);
 		kfree_rcu(node, rcu);
 	}
@@ -88,10 +68,10 @@ void ibtl_gid_index_prune(struct ibtl_port *port, const struct ibtl_gid_table *k
 
 int ibtl_gid_index_init(void)
 {
-	return rhltable_init(&gid_index, &index_params);
+	return rhltable_init(&ibtl_gid_index, &ibtl_gid_index_params);
 }
 
 void ibtl_gid_index_exit(void)
 {
-	rhltable_destroy(&gid_index);
+	rhltable_destroy(&ibtl_gid_index);
 }

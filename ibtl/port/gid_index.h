@@ -21,6 +21,34 @@ struct ibtl_gid_node {
 	};
 };
 
+/* Quicker than jhash, and these keys are the host's own addresses. */
+static inline u32 ibtl_gid_hash(const void *key, u32 len, u32 seed)
+{
+	const struct ibt_gid *gid = key;
+	u64 mixed = (gid->gid_prefix + seed) * GOLDEN_RATIO_64 + gid->gid_guid;
+
+	return hash_64(mixed ^ mixed >> 32, 32);
+}
+
+static inline int ibtl_gid_differs(struct rhashtable_compare_arg *arg, const void *obj)
+{
+	const struct ibtl_gid_node *node = obj;
+
+	return !ibtl_gid_equal(arg->key, &node->gid);
+}
+
+/* Here, so that a lookup is compiled with its two functions inline. */
+static const struct rhashtable_params ibtl_gid_index_params = {
+	.head_offset = offsetof(struct ibtl_gid_node, hash_node),
+	.key_offset = offsetof(struct ibtl_gid_node, gid),
+	.key_len = sizeof(struct ibt_gid),
+	.hashfn = ibtl_gid_hash,
+	.obj_cmpfn = ibtl_gid_differs,
+	.automatic_shrinking = true,
+};
+
+extern struct rhltable ibtl_gid_index;
+
 int ibtl_gid_index_init(void);
 void ibtl_gid_index_exit(void);
 int ibtl_gid_index_extend(struct ibtl_port *port, const struct ibtl_gid_table *old,
@@ -28,6 +56,9 @@ int ibtl_gid_index_extend(struct ibtl_port *port, const struct ibtl_gid_table *o
 void ibtl_gid_index_prune(struct ibtl_port *port, const struct ibtl_gid_table *keep);
 
 /* For rhl_for_each_entry_rcu(); good until the caller's rcu_read_unlock(). */
-struct rhlist_head *ibtl_gid_index_lookup(const struct ibt_gid *gid);
+static inline struct rhlist_head *ibtl_gid_index_lookup(const struct ibt_gid *gid)
+{
+	return rhltable_lookup(&ibtl_gid_index, gid, ibtl_gid_index_params);
+}
 
 #endif /* IBTL_PORT_GID_INDEX_H */

@@ -80,6 +80,10 @@ static int read_slots(struct ib_device *ibdev, u32 port, const struct ibtl_pkey_
 	return 0;
 }
 
+/*
+ * A field of ib_core's own, which is compared and never followed. No call reads the whole table at
+ * once, and the event of a swap comes only some time after it.
+ */
 static const void *core_table(struct ib_device *ibdev, u32 port)
 {
 	return READ_ONCE(ibdev->port_data[port].cache.pkey);

@@ -63,17 +63,44 @@ static void retry_later(struct ibtl_port *port, int err)
 	queue_delayed_work(refresh_wq, &port->refresh_work, msecs_to_jiffies(port->retry_ms));
 }
 
-static void describe(struct ibtl_news *news, const struct ibtl_snapshot *old,
+static void describe(struct ibtl_port_update *update, const struct ibtl_snapshot *old,
 		     const struct ibtl_snapshot *next)
 {
 	bool active = ibtl_snapshot_active(next);
 
 	if (active != ibtl_snapshot_active(old))
-		news->events |= active ? IBT_EVENT_PORT_UP : IBT_ERROR_PORT_DOWN;
+		update->events |= active ? IBT_EVENT_PORT_UP : IBT_ERROR_PORT_DOWN;
 	if (next->info.p_linkstate != old->info.p_linkstate)
-		news->other_changes |= IBTL_CHANGE_STATE;
+		update->other_changes |= IBTL_CHANGE_STATE;
 	if (next->stale != old->stale)
-		news->other_changes |= IBTL_CHANGE_STALE;
+		update->other_changes |= IBTL_CHANGE_STALE;
+}
+
+static void rescan_work(struct work_struct *work)
+{
+	struct ibtl_port *port = container_of(work, struct ibtl_port, rescan_work);
+
+	/* The slot is free only when ib_core's work has run. */
+	flush_workqueue(ib_wq);
+	rdma_roce_rescan_device(port->owner->ibdev);
+}
+
+/* Has ib_core add the GIDs that it could not while ibtl pinned their slots. */
+void ibtl_port_restore_gids(struct ibtl_port *port)
+{
+	queue_work(refresh_wq, &port->rescan_work);
+}
+
+/* Reading a slot pins it for a moment, and ib_core may have wanted it just then. */
+static bool lost_default_gid(struct ibtl_port *port, const struct ibtl_gid_table *old,
+			     const struct ibtl_gid_table *next)
+{
+	u32 i;
+
+	for (i = 0; old != next && i < ibtl_count_default_gids(port->owner->ibdev, port->num); i++)
+		if (ibtl_gid_at(old, i) && !ibtl_gid_at(next, i))
+			return true;
+	return false;
 }
 
 static void count(unsigned long *counter)
@@ -89,9 +116,14 @@ static void refresh_locked(struct ibtl_port *port)
 	bool notified = test_and_clear_bit(IBTL_PORT_NOTIFIED, &port->latched);
 	bool polled = test_and_clear_bit(IBTL_PORT_POLLED, &port->latched);
 	const struct ibtl_snapshot *old = locked_snapshot(port);
-	struct ibtl_snapshot *next = read_port(port, old);
-	struct ibtl_news news = { .port = port->num };
-	int err = PTR_ERR_OR_ZERO(next);
+	struct ibtl_port_update update = { .port = port->num };
+	struct ibtl_snapshot *next;
+	int err;
+
+	set_bit(IBTL_PORT_READING, &port->latched);
+	smp_mb__after_atomic(); /* before the read; pairs with may_use_netdev() */
+	next = read_port(port, old);
+	err = PTR_ERR_OR_ZERO(next);
 
 	count(&port->refreshes);
 	if (err) {
@@ -106,27 +138,31 @@ static void refresh_locked(struct ibtl_port *port)
 
 	/* The first reading is what clients find when the HCA is announced. */
 	if (old->generation) {
-		describe(&news, old, next);
-		news.changes = ibtl_snapshot_changes(old, next);
-		if (news.changes)
-			news.events |= IBT_PORT_CHANGE_EVENT;
+		describe(&update, old, next);
+		update.changes = ibtl_snapshot_changes(old, next);
+		if (update.changes)
+			update.events |= IBT_PORT_CHANGE_EVENT;
 		if (went_down && !err && ibtl_snapshot_active(next))
-			news.events |= IBT_EVENT_PORT_UP;
+			update.events |= IBT_EVENT_PORT_UP;
 	}
 	if (reregister)
-		news.events |= IBT_CLNT_REREG_EVENT;
-	if (polled && !notified && (news.changes || (news.other_changes & IBTL_CHANGE_STATE)))
+		update.events |= IBT_CLNT_REREG_EVENT;
+	if (polled && !notified && (update.changes || (update.other_changes & IBTL_CHANGE_STATE)))
 		count(&port->timer_catches);
 
+	if (lost_default_gid(port, old->gids, next->gids))
+		ibtl_port_restore_gids(port);
+
 	publish(port, next);
+	clear_bit_unlock(IBTL_PORT_READING, &port->latched);
 	trace_ibtl_refresh(port->owner->id, port->num, locked_snapshot(port)->generation, err,
-			   news.events, news.changes);
-	if (news.events || news.other_changes)
-		port->owner->report(port->owner, &news);
+			   update.events, update.changes);
+	if (update.events || update.other_changes)
+		port->owner->report(port->owner, &update);
 }
 
 /* The HCA reports port->death, once all its ports have come through here. */
-static void bury_locked(struct ibtl_port *port)
+static void mark_dead_locked(struct ibtl_port *port)
 {
 	struct ibtl_snapshot *next = ibtl_snapshot_dead(locked_snapshot(port));
 
@@ -139,7 +175,7 @@ void ibtl_port_refresh(struct ibtl_port *port)
 {
 	mutex_lock(&port->refresh_lock);
 	if (test_bit(IBTL_PORT_FATAL, &port->latched))
-		bury_locked(port);
+		mark_dead_locked(port);
 	else
 		refresh_locked(port);
 	mutex_unlock(&port->refresh_lock);
@@ -206,6 +242,7 @@ int ibtl_port_init(struct ibtl_port *port, struct ibtl_port_owner *owner, u32 nu
 	mutex_init(&port->refresh_lock);
 	INIT_LIST_HEAD(&port->gid_nodes);
 	INIT_DELAYED_WORK(&port->refresh_work, refresh_work);
+	INIT_WORK(&port->rescan_work, rescan_work);
 	return 0;
 }
 

@@ -14,7 +14,7 @@
 #define IBTL_CHANGE_NAME	BIT(31)
 
 /* What happened to a port. The cache shows it already. */
-struct ibtl_news {
+struct ibtl_port_update {
 	u32 port;		/* 0 for the whole HCA */
 	u32 events;		/* ibt_async_code_t bits */
 	u32 changes;		/* ibt_port_change_t bits */
@@ -26,7 +26,7 @@ struct ibtl_port_owner {
 	struct ib_device *ibdev;	/* good until the ports are stopped */
 	u32 id;				/* the N of hcaN */
 	/* May run under a refresh_lock, so it must not wait for a refresh or a client. */
-	void (*report)(struct ibtl_port_owner *owner, const struct ibtl_news *news);
+	void (*report)(struct ibtl_port_owner *owner, const struct ibtl_port_update *update);
 };
 
 enum ibtl_port_latch {
@@ -34,6 +34,7 @@ enum ibtl_port_latch {
 	IBTL_PORT_REREGISTER,
 	IBTL_PORT_NOTIFIED,	/* an event asked for the next refresh */
 	IBTL_PORT_POLLED,	/* the timer did */
+	IBTL_PORT_READING,	/* a refresh may have read what no snapshot has yet */
 	IBTL_PORT_FATAL,	/* never cleared */
 };
 
@@ -45,11 +46,12 @@ struct ibtl_port {
 	unsigned long latched;			/* atomic bits: what no snapshot shows */
 	atomic_t pkey_swaps;			/* how often ib_core replaced its table */
 	struct delayed_work refresh_work;
+	struct work_struct rescan_work;
 
 	struct mutex refresh_lock;		/* drivers take RTNL inside it */
 	struct list_head gid_nodes;		/* refresh_lock */
 	unsigned int retry_ms;			/* refresh_lock; 0 after a good read */
-	struct ibtl_news death;			/* refresh_lock; fixed once it is dead */
+	struct ibtl_port_update death;			/* refresh_lock; fixed once it is dead */
 
 	/* refresh_lock to write */
 	unsigned long refreshes;
@@ -67,6 +69,13 @@ static inline const struct ibtl_snapshot *ibtl_port_snapshot(const struct ibtl_p
 	return rcu_dereference_check(port->snap, rcu_read_lock_any_held());
 }
 
+/* ib_core keeps the first slots of a RoCE port for the GIDs that come from its MAC address. */
+static inline u32 ibtl_count_default_gids(const struct ib_device *ibdev, u32 port)
+{
+	return rdma_protocol_roce_eth_encap(ibdev, port) +
+	       rdma_protocol_roce_udp_encap(ibdev, port);
+}
+
 int ibtl_ports_init(void);
 void ibtl_ports_exit(void);
 void ibtl_ports_queue(struct work_struct *work);
@@ -77,5 +86,6 @@ void ibtl_port_refresh(struct ibtl_port *port);
 void ibtl_port_mark_dirty(struct ibtl_port *port);
 void ibtl_port_mark_dirty_later(struct ibtl_port *port);
 void ibtl_port_poll(struct ibtl_port *port);
+void ibtl_port_restore_gids(struct ibtl_port *port);
 
 #endif /* IBTL_PORT_PORT_H */

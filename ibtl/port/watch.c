@@ -4,6 +4,7 @@
 #include <linux/moduleparam.h>
 #include <linux/netdevice.h>
 
+#include "driver.h"
 #include "port/watch.h"
 
 /* A lost event leaves ib_core's cache wrong too, so now and then only the driver will do. */
@@ -49,17 +50,6 @@ module_param_cb(poll_ms, &poll_ms_ops, &poll_ms, 0644);
 MODULE_PARM_DESC(poll_ms,
 		 "How often to look for changes that send no event, in ms; 0 for never (default 1000)");
 
-/*
- * mana sends none either, but each query of it logs a line, and its state is
- * that of its netdev, which is watched.
- */
-static bool sends_no_events(const struct ib_device *ibdev)
-{
-	return ibdev->ops.driver_id == RDMA_DRIVER_EFA ||
-	       ibdev->ops.driver_id == RDMA_DRIVER_HNS ||
-	       ibdev->ops.driver_id == RDMA_DRIVER_CXGB4;
-}
-
 static bool needs_refresh(struct ibtl_port *port, bool audit)
 {
 	const struct ibtl_snapshot *snap = ibtl_port_snapshot(port);
@@ -73,7 +63,7 @@ static bool needs_refresh(struct ibtl_port *port, bool audit)
 		port->rechecked = true;
 		return true;
 	}
-	if (sends_no_events(ibdev) || (audit && rdma_protocol_ib(ibdev, port->num)))
+	if (ibtl_driver_of(ibdev)->sends_no_events || (audit && rdma_protocol_ib(ibdev, port->num)))
 		return true;
 
 	/* ib_core passes on a GID event only for RoCE. */
@@ -98,7 +88,10 @@ static void tick(struct work_struct *work)
 	mutex_unlock(&watch_lock);
 }
 
-/* NULL if the driver keeps that to itself. */
+/*
+ * NULL if the driver keeps that to itself. This reads a field of ib_core's own, because
+ * ib_device_get_netdev() is not exported in 6.1, and may call a driver that takes RTNL.
+ */
 static const struct net_device *own_netdev(const struct ibtl_port *port)
 {
 	return rcu_access_pointer(port->owner->ibdev->port_data[port->num].netdev);
@@ -114,9 +107,9 @@ static bool may_use_netdev(struct ibtl_port *port, const struct net_device *ndev
 		return true;
 
 	/* A refresh under way may have read a GID of it that the snapshot lacks. */
-	if (mutex_is_locked(&port->refresh_lock))
+	smp_mb(); /* after the interface's change; pairs with refresh_locked() */
+	if (test_bit_acquire(IBTL_PORT_READING, &port->latched))
 		return true;
-	smp_rmb(); /* pairs with that refresh's mutex_unlock() */
 
 	gids = ibtl_port_snapshot(port)->gids;
 	ibtl_for_each_gid(entry, gids) {

@@ -4,8 +4,7 @@
 #include <linux/netdevice.h>
 #include <linux/slab.h>
 
-#include "client/resource.h"
-#include "client/users.h"
+#include "client/hca_clients.h"
 #include "hca/registry.h"
 #include "sysfs/view.h"
 
@@ -14,8 +13,6 @@
 struct ibtl_view {
 	struct device dev;
 	struct ibtl_hca *hca;		/* good in a read, since removing a file waits for those */
-	struct ibtl_bookmark clients_read;
-	struct ibtl_bookmark resources_read;
 	struct kobject *ports_dir;
 	struct kobject *ports[];
 };
@@ -65,53 +62,63 @@ HCA_ATTR(multi_sm, "%d", ibtl_hca_multi_sm(hca));
 HCA_ATTR(kernel_verbs, "%d", hca->owner.ibdev->kverbs_provider);
 HCA_ATTR(phci, "%d", atomic_read(&hca->phci));
 
-static void put_counts(struct ibtl_window *window, const struct ibtl_handle *handle)
+static_assert(sizeof("channel=4294967295 ") * IBTL_NKINDS + sizeof("client=\n") +
+	      IBTL_ESCAPED_SIZE(IBT_CLNT_NAME_MAX) < IBTL_MAX_LINE);
+
+static size_t format_handle(char *line, const struct ibtl_handle *handle, bool with_counts)
 {
-	char field[32];
+	size_t len = 0, name_len = strlen(handle->client->name);
 	int kind;
 
-	for (kind = 0; kind < IBTL_NKINDS; kind++) {
-		snprintf(field, sizeof(field), "%s=%u ", ibtl_kind_names[kind],
-			 handle->counts[kind]);
-		ibtl_window_puts(window, field);
+	if (with_counts) {
+		for (kind = 0; kind < IBTL_NKINDS; kind++)
+			len += sprintf(line + len, "%s=%u ", ibtl_kind_names[kind],
+				       READ_ONCE(handle->owner.counts[kind]));
+		len += sprintf(line + len, "client=");
 	}
-	ibtl_window_puts(window, "client=");
+	memcpy(line + len, handle->client->name, name_len);
+	line[len + name_len] = '\n';
+	return len + name_len + 1;
 }
 
-static ssize_t read_handles(struct kobject *kobj, struct ibtl_window *window, bool with_counts)
+static ssize_t read_handles(struct file *file, struct kobject *kobj, struct ibtl_window *window,
+			    bool with_counts)
 {
-	struct ibtl_view *view = container_of(kobj, struct ibtl_view, dev.kobj);
-	struct ibtl_bookmark *bookmark = with_counts ? &view->resources_read : &view->clients_read;
-	struct ibtl_users *users = view->hca->users;
+	struct ibtl_hca *hca = hca_of(kobj_to_dev(kobj));
+	int err = ibtl_window_open(window, file);
 	struct ibtl_handle *handle;
-	unsigned long id, first;
+	unsigned long id;
+	char *line;
 
+	if (err)
+		return err;
+
+	line = ibtl_window_line(window);
 	mutex_lock(&ibtl_clients_lock);
-	first = ibtl_window_open(window, bookmark, users->version);
-	xa_for_each_start(&users->handles, id, handle, first) {
+	xa_for_each_start(&hca->clients->handles, id, handle, window->item) {
 		if (ibtl_window_full(window))
 			break;
-		ibtl_window_item(window, id);
-		if (with_counts)
-			put_counts(window, handle);
-		ibtl_window_puts(window, handle->client->name);
-		ibtl_window_puts(window, "\n");
+		ibtl_window_put_line(window, id, format_handle(line, handle, with_counts));
 	}
 	mutex_unlock(&ibtl_clients_lock);
-	return ibtl_window_close(window, bookmark);
+	return ibtl_window_close(window);
 }
 
 static ssize_t clients_read(struct file *file, struct kobject *kobj, IBTL_BIN_ATTR_ARG *attr,
 			    char *buf, loff_t pos, size_t count)
 {
-	return read_handles(kobj, &(struct ibtl_window){ buf, count, pos }, false);
+	struct ibtl_window window = { .buf = buf, .size = count, .start = pos };
+
+	return read_handles(file, kobj, &window, false);
 }
 static BIN_ATTR_RO(clients, 0);
 
 static ssize_t resources_read(struct file *file, struct kobject *kobj, IBTL_BIN_ATTR_ARG *attr,
 			      char *buf, loff_t pos, size_t count)
 {
-	return read_handles(kobj, &(struct ibtl_window){ buf, count, pos }, true);
+	struct ibtl_window window = { .buf = buf, .size = count, .start = pos };
+
+	return read_handles(file, kobj, &window, true);
 }
 static BIN_ATTR_RO(resources, 0);
 
@@ -215,11 +222,11 @@ void ibtl_view_remove(struct ibtl_hca *hca)
 }
 
 /* Refreshes begin before the view and outlast it; udev hears only of those in between. */
-void ibtl_view_report(struct ibtl_hca *hca, const struct ibtl_news *news)
+void ibtl_view_report(struct ibtl_hca *hca, const struct ibtl_port_update *update)
 {
 	mutex_lock(&hca->view_lock);
 	if (hca->view)
-		ibtl_send_uevent(&hca->view->dev, hca, news);
+		ibtl_send_uevent(&hca->view->dev, hca, update);
 	mutex_unlock(&hca->view_lock);
 }
 
@@ -267,4 +274,5 @@ int ibtl_sysfs_init(void)
 void ibtl_sysfs_exit(void)
 {
 	class_unregister(&ibtl_class);
+	ibtl_free_bookmarks();
 }

@@ -8,8 +8,6 @@
 struct port_view {
 	struct kobject kobj;
 	struct ibtl_port *port;		/* good in a read, since removing a file waits for those */
-	struct ibtl_bookmark pkeys_read;
-	struct ibtl_bookmark sgids_read;
 };
 
 static const char *const state_names[] = {
@@ -96,23 +94,23 @@ static ssize_t pkeys_read(struct file *file, struct kobject *kobj, IBTL_BIN_ATTR
 			  char *buf, loff_t pos, size_t count)
 {
 	struct ibtl_window window = { .buf = buf, .size = count, .start = pos };
-	struct port_view *view = view_of(kobj);
-	char line[sizeof("65535 0xffff\n")];
-	const struct ibtl_snapshot *snap;
-	u16 i;
+	int err = ibtl_window_open(&window, file);
+	const struct ibtl_pkey_table *pkeys;
+	char *line;
+	u32 i;
 
+	if (err)
+		return err;
+
+	line = ibtl_window_line(&window);
 	rcu_read_lock();
-	snap = ibtl_port_snapshot(view->port);
-	i = ibtl_window_open(&window, &view->pkeys_read, snap->generation);
-	for (; i < snap->pkeys->nslots && !ibtl_window_full(&window); i++) {
-		if (ibtl_pkey_is_empty(snap->pkeys->slots[i]))
-			continue;
-		snprintf(line, sizeof(line), "%u 0x%04x\n", i, snap->pkeys->slots[i]);
-		ibtl_window_item(&window, i);
-		ibtl_window_puts(&window, line);
-	}
+	pkeys = ibtl_port_snapshot(view_of(kobj)->port)->pkeys;
+	for (i = window.item; i < pkeys->nslots && !ibtl_window_full(&window); i++)
+		if (!ibtl_pkey_is_empty(pkeys->slots[i]))
+			ibtl_window_put_line(&window, i,
+					     sprintf(line, "%u 0x%04x\n", i, pkeys->slots[i]));
 	rcu_read_unlock();
-	return ibtl_window_close(&window, &view->pkeys_read);
+	return ibtl_window_close(&window);
 }
 static BIN_ATTR_RO(pkeys, 0);
 
@@ -132,31 +130,35 @@ static void put_gid(struct ibtl_window *window, const struct ibtl_gid_entry *ent
 {
 	__be64 raw[] = { cpu_to_be64(entry->gid.gid_prefix), cpu_to_be64(entry->gid.gid_guid) };
 	char ifname[IBTL_ESCAPED_SIZE(IFNAMSIZ)];
-	char line[sizeof(ifname) + 96];
+	size_t len;
 
 	ibtl_escape(ifname, sizeof(ifname), entry->ifindex ? entry->ifname : "-");
-	snprintf(line, sizeof(line), "%u %pI6 %s %s %d %u\n", entry->index, raw,
-		 gid_type_name(entry->type), ifname, entry->ifindex, entry->netns);
-	ibtl_window_puts(window, line);
+	len = sprintf(ibtl_window_line(window), "%u %pI6 %s %s %d %u\n", entry->index, raw,
+		      gid_type_name(entry->type), ifname, entry->ifindex, entry->netns);
+	ibtl_window_put_line(window, entry->index, len);
 }
 
 static ssize_t sgids_read(struct file *file, struct kobject *kobj, IBTL_BIN_ATTR_ARG *attr,
 			  char *buf, loff_t pos, size_t count)
 {
 	struct ibtl_window window = { .buf = buf, .size = count, .start = pos };
-	struct port_view *view = view_of(kobj);
-	const struct ibtl_snapshot *snap;
-	u16 i;
+	int err = ibtl_window_open(&window, file);
+	const struct ibtl_gid_table *gids;
+	u32 i;
+
+	if (err)
+		return err;
 
 	rcu_read_lock();
-	snap = ibtl_port_snapshot(view->port);
-	i = ibtl_window_open(&window, &view->sgids_read, snap->generation);
-	for (; i < snap->gids->count && !ibtl_window_full(&window); i++) {
-		ibtl_window_item(&window, i);
-		put_gid(&window, &snap->gids->entries[i]);
-	}
+	gids = ibtl_port_snapshot(view_of(kobj)->port)->gids;
+	/* An entry's position is its slot, less the empty slots before it. */
+	i = min_t(u32, window.item, gids->count);
+	while (i && gids->entries[i - 1].index >= window.item)
+		i--;
+	for (; i < gids->count && !ibtl_window_full(&window); i++)
+		put_gid(&window, &gids->entries[i]);
 	rcu_read_unlock();
-	return ibtl_window_close(&window, &view->sgids_read);
+	return ibtl_window_close(&window);
 }
 static BIN_ATTR_RO(sgids, 0);
 

@@ -50,16 +50,17 @@ static bool spell(char *buf, size_t size, const char *key, const struct word *wo
 	return any;
 }
 
-void ibtl_send_uevent(struct device *dev, struct ibtl_hca *hca, const struct ibtl_news *news)
+void ibtl_send_uevent(struct device *dev, struct ibtl_hca *hca,
+		      const struct ibtl_port_update *update)
 {
 	char events[48], changes[128], number[24], state[24];
-	struct ibtl_port *port = ibtl_hca_port(hca, news->port);
+	struct ibtl_port *port = ibtl_hca_port(hca, update->port);
 	char *env[5] = {}, **next = env;
 
-	if (spell(events, sizeof(events), "IBTL_EVENTS", event_words, news->events))
+	if (spell(events, sizeof(events), "IBTL_EVENTS", event_words, update->events))
 		*next++ = events;
 	if (spell(changes, sizeof(changes), "IBTL_CHANGES", change_words,
-		  news->changes | news->other_changes))
+		  update->changes | update->other_changes))
 		*next++ = changes;
 	if (port) {
 		snprintf(number, sizeof(number), "IBTL_PORT=%u", port->num);

@@ -1,55 +1,149 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Files that can outgrow a page. A binary attribute keeps nothing between two
- * reads, so each one writes the text and keeps its own part. A bookmark saves
- * it from starting at the top, which would make a long file's cost quadratic.
+ * Files that can outgrow a page. A binary attribute hears of no open or close and keeps nothing
+ * between two reads, so a bookmark for each reader says where it is: at which item, and in which
+ * line. That keeps the cost linear and the lines whole, whatever changes between the reads.
  */
 
-#include "sysfs/view.h"
+#include <linux/slab.h>
 
-static DEFINE_SPINLOCK(bookmark_lock);	/* guards every bookmark; innermost */
+#include "compat.h"
+#include "sysfs/window.h"
 
-/* Returns the item at which the caller must start. */
-unsigned long ibtl_window_open(struct ibtl_window *window, const struct ibtl_bookmark *bookmark,
-			       u64 version)
+/* Of readers that have not come to the end. One whose bookmark was dropped counts bytes again. */
+#define MAX_BOOKMARKS 256
+
+struct ibtl_bookmark {
+	struct list_head node;
+	/* Only compared. The file may have been closed since, and another be at its address. */
+	const struct file *file;
+	const struct inode *inode;
+	loff_t pos;
+
+	unsigned long item;
+	size_t line_pos;		/* what is left of the line, from here to line_len */
+	size_t line_len;
+	char line[IBTL_MAX_LINE];
+};
+
+static DEFINE_SPINLOCK(bookmarks_lock);	/* innermost */
+static LIST_HEAD(bookmarks);		/* newest first; not those that a read is using */
+static unsigned int bookmark_count;
+
+static struct ibtl_bookmark *take_bookmark(const struct file *file)
 {
-	spin_lock(&bookmark_lock);
-	if (bookmark->version == version && bookmark->pos <= window->start)
-		window->last = *bookmark;
-	spin_unlock(&bookmark_lock);
+	struct ibtl_bookmark *bookmark, *found = NULL;
 
-	window->last.version = version;
-	window->pos = window->last.pos;
-	return window->last.item;
+	spin_lock(&bookmarks_lock);
+	list_for_each_entry(bookmark, &bookmarks, node) {
+		if (bookmark->file == file) {
+			found = bookmark;
+			list_del(&found->node);
+			bookmark_count--;
+			break;
+		}
+	}
+	spin_unlock(&bookmarks_lock);
+	return found;
 }
 
-/* The text of @item comes next. */
-void ibtl_window_item(struct ibtl_window *window, unsigned long item)
+static void keep_bookmark(struct ibtl_bookmark *bookmark)
 {
-	window->last.pos = window->pos;
-	window->last.item = item;
+	struct ibtl_bookmark *oldest = NULL;
+
+	spin_lock(&bookmarks_lock);
+	list_add(&bookmark->node, &bookmarks);
+	if (++bookmark_count > MAX_BOOKMARKS) {
+		oldest = list_last_entry(&bookmarks, struct ibtl_bookmark, node);
+		list_del(&oldest->node);
+		bookmark_count--;
+	}
+	spin_unlock(&bookmarks_lock);
+	kfree(oldest);
 }
 
-void ibtl_window_puts(struct ibtl_window *window, const char *text)
+static void copy_line(struct ibtl_window *window)
 {
-	size_t len = strlen(text);
-	size_t skipped = clamp_t(loff_t, window->start - window->pos, 0, len);
-	size_t kept = min(len - skipped, window->size - window->used);
+	struct ibtl_bookmark *bookmark = window->bookmark;
+	size_t len = min_t(loff_t, window->to_skip, bookmark->line_len - bookmark->line_pos);
 
-	memcpy(window->buf + window->used, text + skipped, kept);
-	window->pos += len;
-	window->used += kept;
+	window->to_skip -= len;
+	bookmark->line_pos += len;
+
+	len = min(bookmark->line_len - bookmark->line_pos, window->size - window->used);
+	memcpy(window->buf + window->used, bookmark->line + bookmark->line_pos, len);
+	window->used += len;
+	bookmark->line_pos += len;
 }
+
+/* On success the caller puts lines from window->item on until the window is full, and closes it. */
+int ibtl_window_open(struct ibtl_window *window, const struct file *file)
+{
+	struct ibtl_bookmark *bookmark = take_bookmark(file);
+	bool goes_on = bookmark && window->start && bookmark->pos == window->start &&
+		       bookmark->inode == file_inode(file);
+
+	if (!bookmark)
+		bookmark = kmalloc(sizeof(*bookmark), GFP_KERNEL);
+	if (!bookmark)
+		return -ENOMEM;
+
+	if (!goes_on) {
+		bookmark->file = file;
+		bookmark->inode = file_inode(file);
+		bookmark->item = 0;
+		bookmark->line_pos = 0;
+		bookmark->line_len = 0;
+		window->to_skip = window->start;
+	}
+	window->bookmark = bookmark;
+	window->item = bookmark->item;
+	copy_line(window);
+	return 0;
+}
+
+IBTL_EXPORT_INTERNAL(ibtl_window_open);
+
+/* Where to write the next line. It has room for IBTL_MAX_LINE bytes. */
+char *ibtl_window_line(struct ibtl_window *window)
+{
+	return window->bookmark->line;
+}
+
+IBTL_EXPORT_INTERNAL(ibtl_window_line);
+
+/* The line of @item has been written, and is @len bytes long. */
+void ibtl_window_put_line(struct ibtl_window *window, unsigned long item, size_t len)
+{
+	window->item = item + 1;
+	window->bookmark->line_pos = 0;
+	window->bookmark->line_len = len;
+	copy_line(window);
+}
+
+IBTL_EXPORT_INTERNAL(ibtl_window_put_line);
 
 /* Returns how much was read. */
-size_t ibtl_window_close(struct ibtl_window *window, struct ibtl_bookmark *bookmark)
+size_t ibtl_window_close(struct ibtl_window *window)
 {
-	/* The read that follows the end then finds nothing, even if the last line has grown. */
-	if (!ibtl_window_full(window) && window->pos != window->last.pos)
-		ibtl_window_item(window, window->last.item + 1);
+	struct ibtl_bookmark *bookmark = window->bookmark;
 
-	spin_lock(&bookmark_lock);
-	*bookmark = window->last;
-	spin_unlock(&bookmark_lock);
+	bookmark->pos = window->start + window->used;
+	bookmark->item = window->item;
+	if (window->used)
+		keep_bookmark(bookmark);
+	else
+		kfree(bookmark);
 	return window->used;
+}
+
+IBTL_EXPORT_INTERNAL(ibtl_window_close);
+
+/* No file is left. */
+void ibtl_free_bookmarks(void)
+{
+	struct ibtl_bookmark *bookmark, *next;
+
+	list_for_each_entry_safe(bookmark, next, &bookmarks, node)
+		kfree(bookmark);
 }

@@ -73,16 +73,13 @@ static int start_client(void)
 	ibt_clnt_modinfo_t modinfo = { IBTI_V_CURR, IBT_USER, handle_event, NULL, KBUILD_MODNAME };
 	int err = ibt_status_to_errno(ibt_attach(&modinfo, NULL, NULL, &client));
 	ib_guid_t *guids;
-	uint_t i, known, count;
+	uint_t i, count;
 
 	if (err)
 		return err;
 
 	mutex_lock(&plug_lock);
-	known = ibt_get_hca_list(NULL);
 	count = ibt_get_hca_list(&guids);
-	if (known && !count)
-		pr_warn("not serving the HCAs that are there: no memory\n");
 	/* The oldest gets umad0. */
 	for (i = count; i--;)
 		add_hca(guids[i]);

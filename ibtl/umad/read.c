@@ -95,7 +95,12 @@ ssize_t umad_read(struct file *filp, char __user *buf, size_t count, loff_t *pos
 	if (count < READ_ONCE(file->hdr_size))
 		return -EINVAL;
 
-	packet = filp->f_flags & O_NONBLOCK ? try_to_take(file) ?: ERR_PTR(-EAGAIN) : take(file);
+	if (filp->f_flags & O_NONBLOCK)
+		packet = try_to_take(file);
+	else
+		packet = take(file);
+	if (!packet)
+		return -EAGAIN;
 	if (IS_ERR(packet))
 		return PTR_ERR(packet);
 

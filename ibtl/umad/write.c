@@ -127,11 +127,18 @@ ssize_t umad_write(struct file *filp, const char __user *buf, size_t count, loff
 	if (!packet)
 		return -ENOMEM;
 
-	err = copy_headers(packet, &rmpp_hdr, buf, hdr_size) ?:
-	      umad_admit_write(file, packet, count - hdr_size) ?:
-	      send_body(packet, buf + body_offset, count - body_offset, &rmpp_hdr);
-	if (!err)
-		return count;
+	err = copy_headers(packet, &rmpp_hdr, buf, hdr_size);
+	if (err)
+		goto free_packet;
+	err = umad_admit_write(file, packet, count - hdr_size);
+	if (err)
+		goto free_packet;
+	err = send_body(packet, buf + body_offset, count - body_offset, &rmpp_hdr);
+	if (err)
+		goto free_packet;
+	return count;
+
+free_packet:
 	umad_packet_free(packet);
 	return err;
 }

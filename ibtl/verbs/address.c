@@ -35,10 +35,9 @@ static ibt_status_t resolve_mac(struct ibtl_pd *pd, struct rdma_ah_attr *route)
 		return rdma_read_gid_l2_fields(source, NULL, route->roce.dmac) ? IBT_SGID_INVALID :
 										 IBT_SUCCESS;
 
-	/* The one exported way to ib_core's lookup by a source GID's namespace and interface. */
-	ah = rdma_create_user_ah(pd->ibpd, route, NULL);
+	ah = ibtl_resolve_and_create_ah(pd->ibpd, route);
 	if (!IS_ERR(ah))
-		rdma_destroy_ah(ah, RDMA_DESTROY_AH_SLEEPABLE);
+		ibtl_destroy_ah(ah);
 	return resolution_status(PTR_ERR_OR_ZERO(ah));
 }
 
@@ -51,7 +50,7 @@ ibt_status_t ibtl_route_from_vector(struct ibtl_pd *pd, u32 port, const struct i
 	union ib_gid peer;
 	bool roce;
 
-	if (!ibtl_hca_port(pd->res.hca, port))
+	if (!ibtl_hca_port(pd->res.owner->hca, port))
 		return IBT_HCA_PORT_INVALID;
 	if (av->av_srate && ib_rate_to_mbps((enum ib_rate)av->av_srate) < 0)
 		return IBT_STATIC_RATE_INVALID;
@@ -80,14 +79,13 @@ ibt_status_t ibtl_route_from_vector(struct ibtl_pd *pd, u32 port, const struct i
 	else
 		status = source->gid.global.interface_id ? IBT_SUCCESS : IBT_SGID_INVALID;
 	if (status)
-		rdma_destroy_ah_attr(route);
+		ibtl_destroy_ah_attr(route);
 	return status;
 }
 
 ibt_status_t ibtl_route_to_sender(struct ibtl_pd *pd, u32 port, const struct ibt_wc *wc,
 				  const void *grh, struct rdma_ah_attr *route)
 {
-	static const struct ib_grh no_grh;
 	bool has_grh = wc->wc_flags & IBT_WC_GRH_PRESENT;
 	struct ib_wc received = {
 		.wc_flags = (has_grh ? IB_WC_GRH : 0) | (wc->wc_vlan ? IB_WC_WITH_VLAN : 0),
@@ -95,16 +93,27 @@ ibt_status_t ibtl_route_to_sender(struct ibtl_pd *pd, u32 port, const struct ibt
 		.sl = wc->wc_sl,
 		.dlid_path_bits = wc->wc_path_bits,
 		.vlan_id = wc->wc_vlan - 1,
+		.network_hdr_type = wc->wc_network_hdr_type - 1,
 	};
+	union rdma_network_hdr header = {};
 	int err;
 
 	if (has_grh && !grh)
 		return IBT_INVALID_PARAM;
-	if (!ibtl_hca_port(pd->res.hca, port))
+	if (!ibtl_hca_port(pd->res.owner->hca, port))
 		return IBT_HCA_PORT_INVALID;
 
-	err = ib_init_ah_attr_from_wc(ibtl_resource_device(&pd->res), port, &received,
-				      has_grh ? grh : &no_grh, route);
+	if (has_grh)
+		memcpy(&header, grh, sizeof(header));
+	if (has_grh && wc->wc_network_hdr_type) {
+		received.wc_flags |= IB_WC_WITH_NETWORK_HDR_TYPE;
+		/* ib_core reads a flow label before an IPv4 header, where anything may be. */
+		if (received.network_hdr_type == RDMA_NETWORK_IPV4)
+			memset(header.reserved, 0, sizeof(header.reserved));
+	}
+
+	err = ibtl_init_ah_attr_from_wc(ibtl_resource_device(&pd->res), port, &received,
+					&header.ibgrh, route);
 	if (err == -EINVAL || err == -EPROTOTYPE)
 		return IBT_INVALID_PARAM;
 	return err == -ENOENT ? IBT_SGID_INVALID : resolution_status(err);
@@ -166,19 +175,37 @@ void ibtl_address_put(struct ibtl_address *address)
 		return;
 
 	pd = address->pd;
+	kref_get(&pd->res.ref);
 	llist_add(&address->unused_node, &pd->unused_addresses);
-	/* Not on the handlers' queue: a removal waits for this, and for no handler. */
-	queue_work(system_power_efficient_wq, &pd->address_work);
+	if (!queue_work(ibtl_cleanup_wq, &pd->address_work))
+		ibtl_resource_put(&pd->res);
 }
 
-void ibtl_destroy_unused_addresses(struct work_struct *work)
+/* On return those that were unused at the call have gone, whichever thread saw to that. */
+void ibtl_destroy_unused_addresses(struct ibtl_pd *pd)
 {
-	struct ibtl_pd *pd = container_of(work, struct ibtl_pd, address_work);
-	struct llist_node *unused = llist_del_all(&pd->unused_addresses);
 	struct ibtl_address *address, *next;
 
-	llist_for_each_entry_safe(address, next, unused, unused_node) {
-		rdma_destroy_ah(address->ah, RDMA_DESTROY_AH_SLEEPABLE);
+	mutex_lock(&pd->address_lock);
+	llist_for_each_entry_safe(address, next, llist_del_all(&pd->unused_addresses),
+				  unused_node) {
+		ibtl_destroy_ah(address->ah);
 		kfree_rcu(address, rcu);
 	}
+	mutex_unlock(&pd->address_lock);
+}
+
+/* If the domain has been destroyed meanwhile, that has left nothing to do. */
+static void address_work(struct work_struct *work)
+{
+	struct ibtl_pd *pd = container_of(work, struct ibtl_pd, address_work);
+
+	ibtl_destroy_unused_addresses(pd);
+	ibtl_resource_put(&pd->res);
+}
+
+void ibtl_addresses_init(struct ibtl_pd *pd)
+{
+	mutex_init(&pd->address_lock);
+	INIT_WORK(&pd->address_work, address_work);
 }

@@ -2,6 +2,7 @@
 #ifndef IBTL_VERBS_ADDRESS_H
 #define IBTL_VERBS_ADDRESS_H
 
+#include "hca/roce.h"
 #include "verbs/pd.h"
 
 /*
@@ -17,7 +18,7 @@ struct ibtl_address {
 	struct rcu_head rcu;
 };
 
-/* Each of these gives a route for rdma_destroy_ah_attr(), if it succeeds. */
+/* Each of these gives a route for ibtl_destroy_ah_attr(), if it succeeds. */
 ibt_status_t ibtl_route_from_vector(struct ibtl_pd *pd, u32 port, const struct ibt_adds_vect *av,
 				    struct rdma_ah_attr *route);
 ibt_status_t ibtl_route_to_sender(struct ibtl_pd *pd, u32 port, const struct ibt_wc *wc,
@@ -27,6 +28,7 @@ void ibtl_route_to_vector(const struct rdma_ah_attr *route, struct ibt_adds_vect
 ibt_status_t ibtl_address_create(struct ibtl_pd *pd, struct rdma_ah_attr *route,
 				 struct ibtl_address **result);
 void ibtl_address_put(struct ibtl_address *address);
-void ibtl_destroy_unused_addresses(struct work_struct *work);
+void ibtl_addresses_init(struct ibtl_pd *pd);
+void ibtl_destroy_unused_addresses(struct ibtl_pd *pd);
 
 #endif /* IBTL_VERBS_ADDRESS_H */

@@ -21,29 +21,64 @@ static struct ibtl_channel *to_channel(struct ibtl_resource *res)
 	return container_of(res, struct ibtl_channel, res);
 }
 
+/*
+ * Some drivers leave the completions of a destroyed queue pair on their CQs, and its address may be
+ * used again at once. So those are swept before the handle's qp_lock lets in another channel.
+ */
+static int destroy_qp_and_sweep(struct ibtl_channel *chan)
+{
+	struct ibtl_handle *handle = ibtl_resource_handle(&chan->res);
+	int err;
+
+	mutex_lock(&handle->qp_lock);
+	err = ibtl_destroy_qp(chan->qp);
+	if (!err) {
+		ibtl_cq_sweep(chan->recv_cq);
+		if (chan->send_cq != chan->recv_cq)
+			ibtl_cq_sweep(chan->send_cq);
+	}
+	mutex_unlock(&handle->qp_lock);
+	return err;
+}
+
+static void hash_channel(struct ibtl_channel *chan)
+{
+	struct ibtl_handle *handle = ibtl_resource_handle(&chan->res);
+
+	/* At the head of its chain, before one with that address which is being freed. */
+	mutex_lock(&handle->qp_lock);
+	spin_lock(&channels_lock);
+	hash_add_rcu(ibtl_channels_by_qp, &chan->qp_node, (unsigned long)chan->qp);
+	spin_unlock(&channels_lock);
+	mutex_unlock(&handle->qp_lock);
+}
+
 static int destroy_channel(struct ibtl_resource *res)
 {
 	struct ibtl_channel *chan = to_channel(res);
-	int err = ib_destroy_qp(chan->qp);
+	int err;
 
+	ibtl_queue_drain(&chan->sends);
+	ibtl_queue_drain(&chan->receives);
+	if (ibtl_driver_of(ibtl_resource_device(res))->keeps_completions)
+		err = destroy_qp_and_sweep(chan);
+	else
+		err = ibtl_destroy_qp(chan->qp);
 	if (err)
 		return err;
 
 	spin_lock(&channels_lock);
 	hash_del_rcu(&chan->qp_node);
 	spin_unlock(&channels_lock);
-	ibtl_history_clear(chan->history);
-	kvfree(chan->history);
+	ibtl_cq_disown_backlog(chan->recv_cq, chan->qpn);
+
+	if (chan->history) {
+		ibtl_history_destroy(chan->history);
+		ibtl_destroy_unused_addresses(chan->pd);
+	}
 	ibtl_queue_destroy(&chan->sends);
 	ibtl_queue_destroy(&chan->receives);
 	return 0;
-}
-
-/* A handler may free the channel on a completion whose post has not yet returned. */
-static bool is_posting(struct ibtl_resource *res)
-{
-	return ibtl_scratch_in_use(&to_channel(res)->sends.scratch) ||
-	       ibtl_scratch_in_use(&to_channel(res)->receives.scratch);
 }
 
 static void identify_channel(struct ibtl_resource *res, struct ibt_async_event *event)
@@ -55,7 +90,6 @@ static const struct ibtl_resource_ops channel_ops = {
 	.kind = IBTL_CHANNEL,
 	.invalid = IBT_CHAN_HDL_INVALID,
 	.destroy = destroy_channel,
-	.in_use = is_posting,
 	.identify = identify_channel,
 };
 
@@ -81,7 +115,7 @@ static ibt_status_t take_parts(struct ibtl_channel *chan, const struct ibt_qp_al
 static ibt_status_t convert_sizes(const struct ibtl_channel *chan,
 				  const struct ibt_chan_sizes *sizes, struct ib_qp_cap *cap)
 {
-	const struct ibt_hca_attr *limits = &chan->res.hca->attr;
+	const struct ibt_hca_attr *limits = &chan->res.owner->hca->attr;
 
 	cap->max_send_wr = max(sizes->cs_sq, 1U);
 	cap->max_send_sge = max(sizes->cs_sq_sgl, 1U);
@@ -115,18 +149,27 @@ static ibt_status_t choose_pkey(struct ibtl_channel *chan, struct request *reque
 {
 	struct ibt_cep_path *path = &request->info.qp_transport.rc.rc_path;
 	const struct ibt_qp_ud_attr *ud = &request->info.qp_transport.ud;
-	u16 pkey;
+	bool is_ud = chan->transport == IBT_UD_SRV;
+	ibt_status_t status = IBT_SUCCESS;
+	const struct ibtl_snapshot *snap;
+	struct ibtl_port *port;
 
 	if (!request->initialize)
 		return IBT_SUCCESS;
-	if (chan->transport == IBT_UD_SRV)
-		return ibt_index2pkey(chan->res.handle, ud->ud_port, ud->ud_pkey_ix, &pkey);
+	port = ibtl_hca_port(chan->res.owner->hca, is_ud ? ud->ud_port : path->cep_hca_port_num);
+	if (!port)
+		return IBT_HCA_PORT_INVALID;
 
-	if (request->default_pkey)
-		path->cep_pkey_ix = ibtl_cm_get_1st_full_pkey_ix(chan->res.hca->guid,
-								 path->cep_hca_port_num);
-	return ibtl_hca_port(chan->res.hca, path->cep_hca_port_num) ? IBT_SUCCESS :
-								      IBT_HCA_PORT_INVALID;
+	rcu_read_lock();
+	snap = ibtl_port_snapshot(port);
+	if (is_ud && ud->ud_pkey_ix >= snap->pkeys->nslots)
+		status = IBT_PKEY_IX_ILLEGAL;
+	else if (is_ud && ibtl_pkey_is_empty(snap->pkeys->slots[ud->ud_pkey_ix]))
+		status = IBT_PKEY_IX_INVALID;
+	else if (request->default_pkey)
+		path->cep_pkey_ix = snap->info.p_def_pkey_ix;
+	rcu_read_unlock();
+	return status;
 }
 
 static ibt_status_t create_channel(struct ibtl_channel *chan, struct request *request)
@@ -139,29 +182,32 @@ static ibt_status_t create_channel(struct ibtl_channel *chan, struct request *re
 	};
 	ibt_status_t status;
 
-	status = choose_pkey(chan, request) ?: take_parts(chan, &request->attr) ?:
-		 convert_sizes(chan, &request->attr.qp_sizes, &init.cap);
+	status = choose_pkey(chan, request);
+	if (status)
+		return status;
+	status = take_parts(chan, &request->attr);
+	if (status)
+		return status;
+	status = convert_sizes(chan, &request->attr.qp_sizes, &init.cap);
 	if (status)
 		return status;
 
 	init.send_cq = chan->send_cq->ibcq;
 	init.recv_cq = chan->recv_cq->ibcq;
 	init.srq = chan->srq ? chan->srq->ibsrq : NULL;
-	chan->qp = ib_create_qp_kernel(chan->pd->ibpd, &init, chan->res.handle->client_name);
+	chan->qp = ib_create_qp_kernel(chan->pd->ibpd, &init, chan->res.owner->name);
 	if (IS_ERR(chan->qp))
 		return ibtl_made_status(chan->qp);
 
 	chan->qpn = chan->qp->qp_num;
-	spin_lock(&channels_lock);
-	hash_add_rcu(ibtl_channels_by_qp, &chan->qp_node, (unsigned long)chan->qp);
-	spin_unlock(&channels_lock);
-
 	if (!prepare_posting(chan, &init.cap))
 		status = IBT_INSUFF_KERNEL_RESOURCE;
-	else if (request->initialize)
+	hash_channel(chan);
+
+	if (!status && request->initialize)
 		status = ibtl_channel_initialize(chan, &request->info);
 	if (status && destroy_channel(&chan->res))
-		ibtl_resource_strand(&chan->res);
+		ibtl_resource_leak(&chan->res);
 	return status;
 }
 
@@ -179,7 +225,7 @@ static ibt_status_t alloc_channel(struct ibtl_handle *handle, struct request *re
 				  struct ibtl_channel **result, struct ibt_chan_sizes *got)
 {
 	struct ibtl_channel *chan = kzalloc(sizeof(*chan), GFP_KERNEL);
-	ibt_status_t status = ibtl_resource_begin(ibtl_res(chan), &channel_ops, handle);
+	ibt_status_t status = ibtl_begin_resource(ibtl_res(chan), &channel_ops, handle);
 
 	if (status)
 		return status;
@@ -188,7 +234,8 @@ static ibt_status_t alloc_channel(struct ibtl_handle *handle, struct request *re
 	chan->flags = request->attr.qp_flags & (IBT_WR_SIGNALED | IBT_FAST_REG_RES_LKEY);
 	mutex_init(&chan->cm_lock);
 	init_waitqueue_head(&chan->cm_gone);
-	status = ibtl_resource_finish(&chan->res, create_channel(chan, request));
+	status = create_channel(chan, request);
+	status = ibtl_resource_finish(&chan->res, status);
 	if (status)
 		return status;
 
@@ -226,11 +273,11 @@ static ibt_status_t copy_request(struct ibtl_handle *handle, struct ibtl_channel
 {
 	struct ibt_qp_info *info = &request->info;
 
-	if (!original || original->res.handle != handle)
+	if (!original || original->res.owner != &handle->owner)
 		return IBT_INVALID_PARAM;
 	if (original->transport != request->transport)
 		return IBT_CHAN_SRV_TYPE_INVALID;
-	if (!ibtl_resource_enter(&original->res))
+	if (!ibtl_resource_lock(&original->res))
 		return IBT_HCA_HDL_INVALID;
 
 	request->attr.qp_scq_hdl = original->send_cq;
@@ -249,7 +296,7 @@ static ibt_status_t copy_request(struct ibtl_handle *handle, struct ibtl_channel
 		};
 	else
 		info->qp_transport.rc.rc_path = original->path;
-	ibtl_resource_leave(&original->res);
+	ibtl_resource_unlock(&original->res);
 	return IBT_SUCCESS;
 }
 

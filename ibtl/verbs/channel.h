@@ -6,6 +6,7 @@
 
 #include "verbs/address.h"
 #include "verbs/cq.h"
+#include "verbs/history.h"
 #include "verbs/queue.h"
 
 struct ibtl_srq {
@@ -13,16 +14,6 @@ struct ibtl_srq {
 	struct ib_srq *ibsrq;
 	struct ibtl_pd *pd;
 	struct ibtl_queue queue;
-};
-
-/*
- * The addresses of a UD channel's latest sends. Not every send completes, so one
- * is known to be over only when more than the queue holds were accepted after it.
- */
-struct ibtl_send_history {
-	atomic_t count;
-	u32 mask;
-	struct ibtl_address *addresses[];	/* references */
 };
 
 struct ibtl_dest {
@@ -56,6 +47,7 @@ struct ibtl_channel {
 	u32 qkey;
 	struct ibt_cep_path path;	/* on UD, the port and the P_Key alone */
 	struct ibt_cep_path alt_path;
+	bool armed;			/* the device may migrate to @alt_path */
 
 	struct mutex cm_lock;		/* the CM keeps it while it uses its pointer */
 	void *cm_priv;			/* cm_lock to write */
@@ -72,28 +64,28 @@ static inline struct ibtl_dest *ibtl_dest_of(struct ibt_ud_dest *public)
 extern DECLARE_HASHTABLE(ibtl_channels_by_qp, IBTL_QP_HASH_BITS);
 void ibtl_channel_sizes(const struct ibtl_channel *chan, struct ibt_chan_sizes *sizes);
 
-/* rxe leaves a destroyed queue pair's completions on their queue, so @qp is not dereferenced. */
-static inline const struct ibtl_channel *ibtl_channel_of_qp_rcu(const struct ib_qp *qp)
+/* The queue pair may have been destroyed since the poll, so @qp is not dereferenced. */
+static __always_inline struct ibtl_channel *ibtl_channel_of_qp_rcu(const struct ib_qp *qp,
+								   const struct ibtl_cq *cq)
 {
-	const struct ibtl_channel *chan;
+	struct ibtl_channel *chan;
 
 	hash_for_each_possible_rcu(ibtl_channels_by_qp, chan, qp_node, (unsigned long)qp)
-		if (chan->qp == qp)
+		if (chan->qp == qp && (chan->recv_cq == cq || chan->send_cq == cq))
 			return chan;
 	return NULL;
 }
 
-/* states.c; inside the resource, or while it is being made */
-ibt_status_t ibtl_channel_ask(struct ibtl_channel *chan, struct ib_qp_attr *attr, int mask);
+/* modify_qp.c; inside the resource, or while it is being made */
+ibt_status_t ibtl_channel_query(struct ibtl_channel *chan, struct ib_qp_attr *attr, int mask);
 ibt_status_t ibtl_channel_initialize(struct ibtl_channel *chan, const struct ibt_qp_info *info);
 
-/* step.c; likewise */
-ibt_status_t ibtl_channel_step(struct ibtl_channel *chan, enum ib_qp_state to, u32 flags,
-			       const struct ibt_qp_info *info);
+/* qp_attr.c; likewise */
+ibt_status_t ibtl_channel_transition(struct ibtl_channel *chan, enum ib_qp_state to, u32 flags,
+				     const struct ibt_qp_info *info);
+void ibtl_channel_migrated(struct ibtl_channel *chan);
 
 /* send.c */
 bool ibtl_send_queue_init(struct ibtl_queue *queue, u32 depth, u32 max_segments);
-struct ibtl_send_history *ibtl_history_create(u32 depth);
-void ibtl_history_clear(struct ibtl_send_history *history);
 
 #endif /* IBTL_VERBS_CHANNEL_H */

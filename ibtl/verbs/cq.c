@@ -14,23 +14,13 @@ static void call_handler(struct work_struct *work)
 {
 	struct ibtl_cq *cq = container_of(work, struct ibtl_cq, work);
 	ibt_cq_handler_t handler;
-	void *arg;
+	struct ibtl_call call;
 
-	spin_lock(&cq->handler_lock);
-	handler = cq->silenced ? NULL : cq->handler;
-	arg = cq->arg;
-	cq->runner = current;
-	spin_unlock(&cq->handler_lock);
-
-	if (handler)
-		handler(cq, arg);
-
-	spin_lock(&cq->handler_lock);
-	cq->runner = NULL;
-	WRITE_ONCE(cq->calls_ended, cq->calls_ended + 1);
-	spin_unlock(&cq->handler_lock);
-	if (wq_has_sleeper(&cq->call_ended))
-		wake_up_all(&cq->call_ended);
+	if (ibtl_call_begin(&call, &cq->callback, 0)) {
+		handler = call.function;
+		handler(cq, call.arg);
+		ibtl_call_end(&call);
+	}
 	ibtl_resource_put(&cq->res);
 }
 
@@ -40,46 +30,49 @@ static void on_completion(struct ib_cq *ibcq, void *context)
 	ibtl_resource_queue(context, &to_cq(context)->work);
 }
 
-/* Drops handler_lock. A later call reads what was stored under it, so only this one matters. */
-static void wait_for_call(struct ibtl_cq *cq)
-	__releases(&cq->handler_lock)
-{
-	bool running = cq->runner && cq->runner != current;
-	unsigned long ended = cq->calls_ended;
-
-	spin_unlock(&cq->handler_lock);
-	if (running)
-		wait_event(cq->call_ended, READ_ONCE(cq->calls_ended) != ended);
-}
-
 void ibt_set_cq_handler(ibt_cq_hdl_t cq, ibt_cq_handler_t handler, void *arg)
 {
+	struct ibtl_wait wait;
+	bool freed;
+
 	might_sleep();
 	if (!cq)
 		return;
 
-	spin_lock(&cq->handler_lock);
-	cq->handler = handler;
-	cq->arg = arg;
-	wait_for_call(cq);
-}
+	/* The caller may be its own event's handler, and the queue freed before or meanwhile. */
+	kref_get(&cq->res.ref);
+	mutex_lock(&cq->handler_lock);
+	freed = cq->freed;
+	if (!freed)
+		ibtl_callback_replace(&cq->callback, handler, arg, &wait);
+	mutex_unlock(&cq->handler_lock);
 
-static void silence_cq(struct ibtl_resource *res)
-{
-	struct ibtl_cq *cq = to_cq(res);
-
-	spin_lock(&cq->handler_lock);
-	cq->silenced = true;
-	wait_for_call(cq);
+	if (!freed)
+		ibtl_callback_wait(&wait);
+	ibtl_resource_put(&cq->res);
 }
 
 static int destroy_cq(struct ibtl_resource *res)
 {
-	if (res->kept)
-		return -EBUSY;
-	ib_destroy_cq(to_cq(res)->ibcq);
-	kfree(to_cq(res)->polled);
+	struct ibtl_cq *cq = to_cq(res);
+	int err = res->pinned ? -EBUSY : ib_destroy_cq_user(cq->ibcq, NULL);
+
+	if (err)
+		return err;
+	ibtl_cq_free_backlog(cq);
+	kfree(cq->polled);
 	return 0;
+}
+
+/* Its handler has been waited for, by ibt_free_cq() or by the client's detaching. */
+static void forget_cq(struct ibtl_resource *res)
+{
+	struct ibtl_cq *cq = to_cq(res);
+
+	mutex_lock(&cq->handler_lock);
+	cq->freed = true;
+	ibtl_callback_replace(&cq->callback, NULL, NULL, NULL);
+	mutex_unlock(&cq->handler_lock);
 }
 
 static void identify_cq(struct ibtl_resource *res, struct ibt_async_event *event)
@@ -92,7 +85,7 @@ static const struct ibtl_resource_ops cq_ops = {
 	.invalid = IBT_CQ_HDL_INVALID,
 	.busy = IBT_CQ_BUSY,
 	.destroy = destroy_cq,
-	.silence = silence_cq,
+	.forget = forget_cq,
 	.identify = identify_cq,
 };
 
@@ -103,7 +96,7 @@ static ibt_status_t create_cq(struct ibtl_cq *cq, const struct ibt_cq_attr *attr
 	u32 vectors = max(ibdev->num_comp_vectors, 1);
 	static atomic_t turn;
 
-	if (attr->cq_size > cq->res.hca->attr.hca_max_cq_sz)
+	if (attr->cq_size > cq->res.owner->hca->attr.hca_max_cq_sz)
 		return IBT_HCA_CQ_EXCEEDED;
 	init.comp_vector = attr->cq_flags & IBT_CQ_HID ? attr->cq_hid - 1 :
 							 (u32)atomic_inc_return(&turn) % vectors;
@@ -117,7 +110,7 @@ static ibt_status_t create_cq(struct ibtl_cq *cq, const struct ibt_cq_attr *attr
 
 	/* Not ib_alloc_cq(), which takes each request's id for a pointer to a callback. */
 	cq->ibcq = __ib_create_cq(ibdev, on_completion, ibtl_resource_event, &cq->res, &init,
-				  cq->res.handle->client_name);
+				  cq->res.owner->name);
 	if (IS_ERR(cq->ibcq))
 		kfree(cq->polled);
 	else if (size)
@@ -141,11 +134,18 @@ ibt_status_t ibt_alloc_cq(ibt_hca_hdl_t hca, ibt_cq_attr_t *attr, ibt_cq_hdl_t *
 	if (!cq)
 		return IBT_INSUFF_KERNEL_RESOURCE;
 	INIT_WORK(&cq->work, call_handler);
-	spin_lock_init(&cq->handler_lock);
-	init_waitqueue_head(&cq->call_ended);
+	ibtl_callback_init(&cq->callback, &hca->client->callback, "CQ handler", hca->owner.name);
+	mutex_init(&cq->handler_lock);
+	spin_lock_init(&cq->slow_lock);
+	INIT_LIST_HEAD(&cq->backlog);
+	mutex_init(&cq->sweep_lock);
 
-	status = ibtl_resource_begin(&cq->res, &cq_ops, hca) ?:
-		 ibtl_resource_finish(&cq->res, create_cq(cq, attr, size));
+	status = ibtl_begin_resource(&cq->res, &cq_ops, hca);
+	if (status)
+		return status;
+
+	status = create_cq(cq, attr, size);
+	status = ibtl_resource_finish(&cq->res, status);
 	if (!status)
 		*result = cq;
 	return status;
@@ -153,25 +153,29 @@ ibt_status_t ibt_alloc_cq(ibt_hca_hdl_t hca, ibt_cq_attr_t *attr, ibt_cq_hdl_t *
 
 ibt_status_t ibt_free_cq(ibt_cq_hdl_t cq)
 {
+	struct ibtl_wait wait;
+	ibt_status_t status;
+
 	might_sleep();
 	if (!cq)
 		return IBT_CQ_HDL_INVALID;
-	if (current_work() == &cq->work)
-		return IBT_ILLEGAL_OP;
 
-	/* Silenced meanwhile, since the running handler may set another. */
-	silence_cq(&cq->res);
-	spin_lock(&cq->handler_lock);
-	cq->handler = NULL;
-	cq->silenced = false;
-	spin_unlock(&cq->handler_lock);
-	return ibtl_resource_free(&cq->res);
+	/* Disabled meanwhile, since the running handler may set another. */
+	if (ibtl_callback_disable(&cq->callback, &wait))
+		return IBT_ILLEGAL_OP;
+	ibtl_callback_wait(&wait);
+	ibtl_callback_replace(&cq->callback, NULL, NULL, NULL);
+
+	status = ibtl_resource_free(&cq->res);
+	if (status)
+		ibtl_callback_enable(&cq->callback);
+	return status;
 }
 
 static ibt_status_t arm(struct ib_cq *ibcq, bool solicited)
 {
-	/* rxe does not wake such a queue for flushed requests, and clients wait for those. */
-	if (ibcq->device->ops.driver_id == RDMA_DRIVER_RXE)
+	/* Clients wait for their flushed requests with a queue that is armed so. */
+	if (solicited && ibtl_driver_of(ibcq->device)->flush_is_unsolicited)
 		solicited = false;
 	return ib_req_notify_cq(ibcq, solicited ? IB_CQ_SOLICITED : IB_CQ_NEXT_COMP) < 0 ?
 	       IBT_FAILURE : IBT_SUCCESS;

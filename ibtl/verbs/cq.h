@@ -4,22 +4,39 @@
 
 #include "verbs/verbs.h"
 
+enum ibtl_cq_flag {
+	IBTL_CQ_POLLING,	/* who sets it has @polled; a backlog holds it too */
+	IBTL_CQ_END_TOLD,	/* a poll has said that the driver's object has ended */
+};
+
 struct ibtl_cq {
 	struct ibtl_resource res;
 	struct ib_cq *ibcq;
-	struct ibtl_scratch scratch;
-	struct ib_wc *polled;		/* scratch */
+	unsigned long flags;		/* atomic bits */
+	struct ib_wc *polled;
 	u32 room;
-	struct work_struct work;	/* holds a reference while queued */
+	bool counts_sends;		/* set for good by the first UD send on its channels */
 
-	/* Not a mutex across the handler, or lockdep would tie all clients' locks together. */
-	spinlock_t handler_lock;
-	ibt_cq_handler_t handler;	/* handler_lock, as is the rest */
-	void *arg;
-	bool silenced;			/* for good */
-	struct task_struct *runner;	/* of the call under way, or NULL */
-	unsigned long calls_ended;
-	wait_queue_head_t call_ended;
+	struct work_struct work;	/* holds a reference while queued */
+	struct ibtl_callback callback;
+	struct mutex handler_lock;	/* keeps handlers off a freed queue; never across one */
+	bool freed;			/* handler_lock */
+
+	/* A poller that finds IBTL_CQ_POLLING set takes this lock, and uses its stack. */
+	spinlock_t slow_lock;
+	struct list_head backlog;	/* slow_lock; what a sweep took, oldest first */
+	bool sweeping;			/* slow_lock */
+	struct mutex sweep_lock;	/* inside a channel's lock */
 };
+
+/* poll.c */
+int ibtl_poll_through(struct ibtl_cq *cq, struct ib_wc *buffer, u32 room, struct ibt_wc *wc,
+		      u32 max);
+
+/* backlog.c */
+int ibtl_poll_slowly(struct ibtl_cq *cq, struct ibt_wc *wc, u32 max);
+void ibtl_cq_sweep(struct ibtl_cq *cq);
+void ibtl_cq_disown_backlog(struct ibtl_cq *cq, u32 qpn);
+void ibtl_cq_free_backlog(struct ibtl_cq *cq);
 
 #endif /* IBTL_VERBS_CQ_H */

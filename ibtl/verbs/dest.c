@@ -5,8 +5,10 @@
 
 static void replace_address(struct ibtl_dest *dest, struct ibtl_address *address)
 {
-	/* The caller has the resource to itself, by its lock or by the handle's gate. */
+	/* The caller has the resource to itself, by its lock or by the owner's device_rwsem. */
 	ibtl_address_put(rcu_replace_pointer(dest->address, address, true));
+	/* At once, so that a client that aims in a loop cannot outrun the work item. */
+	ibtl_destroy_unused_addresses(dest->pd);
 }
 
 static int destroy_dest(struct ibtl_resource *res)
@@ -33,7 +35,7 @@ ibt_status_t ibt_alloc_ud_dest(ibt_hca_hdl_t hca, ibt_ud_dest_flags_t flags, ibt
 		return status;
 
 	dest = kzalloc(sizeof(*dest), GFP_KERNEL);
-	status = ibtl_resource_begin(ibtl_res(dest), &dest_ops, hca);
+	status = ibtl_begin_resource(ibtl_res(dest), &dest_ops, hca);
 	if (status)
 		return status;
 
@@ -71,7 +73,7 @@ static ibt_status_t follow_route(struct ibtl_dest *dest, struct rdma_ah_attr *ro
 		memcpy(&dest->vector, &vector, sizeof(vector));
 		replace_address(dest, address);
 	}
-	rdma_destroy_ah_attr(route);
+	ibtl_destroy_ah_attr(route);
 	return status;
 }
 
@@ -88,15 +90,17 @@ ibt_status_t ibt_modify_ud_dest(ibt_ud_dest_hdl_t public, ib_qkey_t qkey, ib_qpn
 	ibt_status_t status = IBT_SUCCESS;
 	struct rdma_ah_attr route;
 
-	if (!ibtl_resource_enter(ibtl_res(dest)))
+	if (!ibtl_resource_lock(ibtl_res(dest)))
 		return IBT_UD_DEST_HDL_INVALID;
 
-	if (av)
-		status = ibtl_route_from_vector(dest->pd, av->av_port_num, av, &route) ?:
-			 follow_route(dest, &route);
+	if (av) {
+		status = ibtl_route_from_vector(dest->pd, av->av_port_num, av, &route);
+		if (!status)
+			status = follow_route(dest, &route);
+	}
 	if (!status)
 		set_peer(dest, qkey, qpn);
-	ibtl_resource_leave(&dest->res);
+	ibtl_resource_unlock(&dest->res);
 	return status;
 }
 
@@ -108,24 +112,27 @@ ibt_status_t ibt_modify_reply_ud_dest(ibt_channel_hdl_t chan, ibt_ud_dest_hdl_t 
 	ibt_status_t status;
 	u32 port;
 
-	if (!ibtl_resource_enter(ibtl_res(chan)))
+	if (!ibtl_resource_lock(ibtl_res(chan)))
 		return IBT_CHAN_HDL_INVALID;
 	port = chan->path.cep_hca_port_num;
 	qkey = qkey ?: chan->qkey;
-	ibtl_resource_leave(&chan->res);
+	ibtl_resource_unlock(&chan->res);
 
 	if (chan->transport != IBT_UD_SRV)
 		return IBT_CHAN_SRV_TYPE_INVALID;
 	if (!wc)
 		return IBT_INVALID_PARAM;
-	if (!dest || dest->res.handle != chan->res.handle || !ibtl_resource_enter(&dest->res))
+	if (!dest || dest->res.owner != chan->res.owner)
+		return IBT_UD_DEST_HDL_INVALID;
+	if (!ibtl_resource_lock(&dest->res))
 		return IBT_UD_DEST_HDL_INVALID;
 
-	status = ibtl_route_to_sender(dest->pd, port, wc, (void *)(uintptr_t)buf, &route) ?:
-		 follow_route(dest, &route);
+	status = ibtl_route_to_sender(dest->pd, port, wc, (void *)(uintptr_t)buf, &route);
+	if (!status)
+		status = follow_route(dest, &route);
 	if (!status)
 		set_peer(dest, qkey, wc->wc_qpn);
-	ibtl_resource_leave(&dest->res);
+	ibtl_resource_unlock(&dest->res);
 	return status;
 }
 
@@ -133,17 +140,17 @@ ibt_status_t ibt_query_ud_dest(ibt_ud_dest_hdl_t public, ibt_ud_dest_query_attr_
 {
 	struct ibtl_dest *dest = ibtl_dest_of(public);
 
-	if (!ibtl_resource_enter(ibtl_res(dest)))
+	if (!ibtl_resource_lock(ibtl_res(dest)))
 		return IBT_UD_DEST_HDL_INVALID;
 	if (attr)
 		*attr = (struct ibt_ud_dest_query_attr){
-			.ud_hca_hdl = dest->res.handle,
+			.ud_hca_hdl = ibtl_resource_handle(&dest->res),
 			.ud_dst_qpn = public->ud_dst_qpn,
 			.ud_qkey = public->ud_qkey,
 			.ud_addr_vect = dest->vector,
 			.ud_pd = dest->pd,
 		};
-	ibtl_resource_leave(&dest->res);
+	ibtl_resource_unlock(&dest->res);
 	return attr ? IBT_SUCCESS : IBT_INVALID_PARAM;
 }
 

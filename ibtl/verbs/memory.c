@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Finds the pages behind kernel addresses, and maps them for DMA. */
 
-#include <linux/dma-map-ops.h>
 #include <linux/iommu.h>
 #include <linux/mm.h>
 #include <linux/pci.h>
@@ -23,7 +22,7 @@ static struct page *page_at(unsigned long address)
 	return page && pfn_valid(page_to_pfn(page)) ? page : NULL;
 }
 
-static ibt_status_t list_pages(struct ibtl_memory *memory, unsigned int max_segment)
+static ibt_status_t build_sg_table(struct ibtl_memory *memory, unsigned int max_segment)
 {
 	unsigned long i, count = ibtl_memory_pages(memory, PAGE_SIZE);
 	ibt_status_t status = IBT_SUCCESS;
@@ -55,7 +54,8 @@ static bool is_translated_in_place(struct device *dev)
 #ifdef CONFIG_IOMMU_DMA
 	struct iommu_domain *domain = iommu_get_domain_for_dev(dev);
 
-	return domain && iommu_is_dma_domain(domain) && dev_is_dma_coherent(dev) &&
+	return domain && iommu_is_dma_domain(domain) &&
+	       device_iommu_capable(dev, IOMMU_CAP_CACHE_COHERENCY) &&
 	       !(dev_is_pci(dev) && to_pci_dev(dev)->untrusted);
 #else
 	return false;
@@ -82,7 +82,10 @@ ibt_status_t ibtl_memory_map(struct ibtl_memory *memory, struct ib_device *ibdev
 {
 	ibt_status_t status;
 
-	if (!len || len > ibdev->attrs.max_mr_size || len >> PAGE_SHIFT > totalram_pages())
+	if (!len || len > ibdev->attrs.max_mr_size)
+		return IBT_MR_LEN_INVALID;
+	/* Past what the attributes promise, nothing else bounds the list of pages. */
+	if (len >> PAGE_SHIFT > max_t(u64, ibtl_max_region_pages(ibdev), totalram_pages()))
 		return IBT_MR_LEN_INVALID;
 	if (start > ULONG_MAX || len - 1 > ULONG_MAX - start || !page_at(start) ||
 	    !page_at(start + len - 1))
@@ -91,7 +94,7 @@ ibt_status_t ibtl_memory_map(struct ibtl_memory *memory, struct ib_device *ibdev
 	memory->start = start;
 	memory->len = len;
 	memory->direction = direction;
-	status = list_pages(memory, ib_dma_max_seg_size(ibdev));
+	status = build_sg_table(memory, ib_dma_max_seg_size(ibdev));
 	if (status)
 		return status;
 

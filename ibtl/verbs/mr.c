@@ -9,9 +9,6 @@
 #define REMOTE_CHANGES	(IBT_MR_ENABLE_REMOTE_WRITE | IBT_MR_ENABLE_REMOTE_ATOMIC)
 #define REMOTE_RIGHTS	(REMOTE_CHANGES | IBT_MR_ENABLE_REMOTE_READ)
 
-/* rxe keeps 16 bytes for each page in one kmalloc(), which warns if that is too much. */
-#define RXE_MAX_PAGES	(KMALLOC_MAX_SIZE / 16)
-
 struct ibtl_mr {
 	struct ibtl_resource res;
 	struct ib_mr *ibmr;		/* NULL for DMA addresses, which need no object */
@@ -49,26 +46,17 @@ static int convert_rights(u32 flags)
 /* The least page size in which the device can list the memory, or 0. */
 static unsigned long choose_page_size(const struct ibtl_memory *memory, struct ib_device *ibdev)
 {
-	u32 longest = ibdev->attrs.max_fast_reg_page_list_len;
-	u64 sizes = ibdev->attrs.page_size_cap & PAGE_MASK;
+	u32 longest = ibtl_max_region_pages(ibdev);
+	u64 sizes = 0;
 
-	/* rxe takes a longer list than it says, and has long got large pages wrong. */
-	if (ibdev->ops.driver_id == RDMA_DRIVER_RXE) {
-		longest = RXE_MAX_PAGES;
-		sizes = 0;
-	}
+	if (!ibtl_driver_of(ibdev)->no_large_pages)
+		sizes = ibdev->attrs.page_size_cap & PAGE_MASK;
 
 	sizes = (sizes & ibtl_memory_page_sizes(memory)) | PAGE_SIZE;
 	for (; sizes; sizes &= sizes - 1)
 		if (ibtl_memory_pages(memory, BIT(__ffs64(sizes))) <= longest)
 			return BIT(__ffs64(sizes));
 	return 0;
-}
-
-/* These check a local key against the address that the pages had when they were listed. */
-static bool ignores_new_address(const struct ib_device *ibdev)
-{
-	return ibdev->ops.driver_id == RDMA_DRIVER_HFI1 || ibdev->ops.driver_id == RDMA_DRIVER_QIB;
 }
 
 static ibt_status_t list_pages(struct ibtl_mr *mr, unsigned long page_size)
@@ -78,36 +66,38 @@ static ibt_status_t list_pages(struct ibtl_mr *mr, unsigned long page_size)
 
 	if (mapped != table->nents || mr->ibmr->length != mr->memory.len)
 		return mapped == -ENOMEM ? IBT_INSUFF_RESOURCE : IBT_MR_LEN_INVALID;
-	if (mr->ibmr->iova != mr->memory.start && ignores_new_address(mr->ibmr->device))
+	if (mr->ibmr->iova != mr->memory.start &&
+	    ibtl_driver_of(mr->ibmr->device)->ignores_new_iova)
 		return IBT_NOT_SUPPORTED;
 	return IBT_SUCCESS;
 }
 
+/* After a failure mr->ibmr may be left for the caller to destroy. */
 static ibt_status_t make_region(struct ibtl_mr *mr, struct ibtl_pd *pd, u32 flags)
 {
 	struct ib_device *ibdev = pd->ibpd->device;
 	unsigned long page_size = choose_page_size(&mr->memory, ibdev);
 	ibt_status_t status;
+	struct ib_mr *ibmr;
 
-	if (!ibdev->ops.alloc_mr || !ibdev->attrs.max_fast_reg_page_list_len)
+	if (!ibtl_max_region_pages(ibdev))
 		return IBT_NOT_SUPPORTED;
 	if (!page_size)
 		return IBT_MR_LEN_INVALID;
 
-	mr->ibmr = ib_alloc_mr(pd->ibpd, IB_MR_TYPE_MEM_REG,
-			       ibtl_memory_pages(&mr->memory, page_size));
-	if (IS_ERR(mr->ibmr))
-		return ibtl_made_status(mr->ibmr);
+	ibmr = ib_alloc_mr(pd->ibpd, IB_MR_TYPE_MEM_REG, ibtl_memory_pages(&mr->memory, page_size));
+	if (IS_ERR(ibmr))
+		return ibtl_made_status(ibmr);
+	mr->ibmr = ibmr;
 
 	status = list_pages(mr, page_size);
+	if (status)
+		return status;
+
 	mr->ibmr->iova = mr->memory.start;
 	/* So that the key of a region that has gone is unlikely to open its successor. */
 	ib_update_fast_reg_key(mr->ibmr, get_random_u32());
-
-	status = status ?: ibtl_registrar_register(pd, mr->ibmr, convert_rights(flags));
-	if (status)
-		ib_dereg_mr(mr->ibmr);
-	return status;
+	return ibtl_reg_qp_register(pd, mr->ibmr, convert_rights(flags));
 }
 
 static ibt_status_t register_memory(struct ibtl_mr *mr, struct ibtl_pd *pd,
@@ -129,7 +119,11 @@ static ibt_status_t register_memory(struct ibtl_mr *mr, struct ibtl_pd *pd,
 
 	status = make_region(mr, pd, attr->mr_flags);
 	if (status) {
-		ibtl_memory_unmap(&mr->memory, ibdev);
+		/* The key may be live even so, and then the memory must stay mapped. */
+		if (!mr->ibmr)
+			ibtl_memory_unmap(&mr->memory, ibdev);
+		else if (destroy_mr(&mr->res))
+			ibtl_resource_leak(&mr->res);
 		return status;
 	}
 
@@ -147,7 +141,7 @@ static ibt_status_t begin_mr(struct ibtl_handle *handle, struct ibtl_pd *pd, str
 	ibt_status_t status;
 
 	*mr = kzalloc(sizeof(**mr), GFP_KERNEL);
-	status = ibtl_resource_begin(ibtl_res(*mr), &mr_ops, handle);
+	status = ibtl_begin_resource(ibtl_res(*mr), &mr_ops, handle);
 	if (status || ibtl_resource_need(&(*mr)->res, ibtl_res(pd)))
 		return status;
 	return ibtl_resource_finish(&(*mr)->res, IBT_PD_HDL_INVALID);
@@ -159,8 +153,15 @@ ibt_status_t ibt_register_mr(ibt_hca_hdl_t hca, ibt_pd_hdl_t pd, ibt_mr_attr_t *
 	ibt_status_t status;
 	struct ibtl_mr *mr;
 
-	status = ibtl_check_making(hca, result, attr && desc) ?: begin_mr(hca, pd, &mr) ?:
-		 ibtl_resource_finish(&mr->res, register_memory(mr, pd, attr, desc));
+	status = ibtl_check_making(hca, result, attr && desc);
+	if (status)
+		return status;
+	status = begin_mr(hca, pd, &mr);
+	if (status)
+		return status;
+
+	status = register_memory(mr, pd, attr, desc);
+	status = ibtl_resource_finish(&mr->res, status);
 	if (!status)
 		*result = mr;
 	return status;
@@ -183,8 +184,15 @@ ibt_status_t ibt_register_dma_mr(ibt_hca_hdl_t hca, ibt_pd_hdl_t pd, ibt_dmr_att
 	ibt_status_t status;
 	struct ibtl_mr *mr;
 
-	status = ibtl_check_making(hca, result, attr && desc) ?: begin_mr(hca, pd, &mr) ?:
-		 ibtl_resource_finish(&mr->res, register_dma(pd, attr, desc));
+	status = ibtl_check_making(hca, result, attr && desc);
+	if (status)
+		return status;
+	status = begin_mr(hca, pd, &mr);
+	if (status)
+		return status;
+
+	status = register_dma(pd, attr, desc);
+	status = ibtl_resource_finish(&mr->res, status);
 	if (!status)
 		*result = mr;
 	return status;

@@ -6,14 +6,14 @@
 static int destroy_pd(struct ibtl_resource *res)
 {
 	struct ibtl_pd *pd = container_of(res, struct ibtl_pd, res);
+	int err;
 
-	ibtl_registrar_stop(&pd->registrar);
 	/* Its destinations and channels have gone, so every address is unused. */
-	flush_work(&pd->address_work);
-	if (res->kept)
-		return -EBUSY;
-	ib_dealloc_pd(pd->ibpd);
-	return 0;
+	ibtl_destroy_unused_addresses(pd);
+	err = ibtl_reg_qp_stop(pd);
+	if (err)
+		return err;
+	return res->pinned ? -EBUSY : ib_dealloc_pd_user(pd->ibpd, NULL);
 }
 
 static const struct ibtl_resource_ops pd_ops = {
@@ -34,14 +34,14 @@ ibt_status_t ibt_alloc_pd(ibt_hca_hdl_t hca, ibt_pd_flags_t flags, ibt_pd_hdl_t 
 		return status;
 
 	pd = kzalloc(sizeof(*pd), GFP_KERNEL);
-	status = ibtl_resource_begin(ibtl_res(pd), &pd_ops, hca);
+	status = ibtl_begin_resource(ibtl_res(pd), &pd_ops, hca);
 	if (status)
 		return status;
 
-	ibtl_registrar_init(&pd->registrar);
-	INIT_WORK(&pd->address_work, ibtl_destroy_unused_addresses);
+	ibtl_reg_qp_init(pd);
+	ibtl_addresses_init(pd);
 	/* "rdma resource" shows this name, for the domain's regions and SRQs too. */
-	pd->ibpd = __ib_alloc_pd(ibtl_resource_device(&pd->res), 0, hca->client_name);
+	pd->ibpd = __ib_alloc_pd(ibtl_resource_device(&pd->res), 0, hca->owner.name);
 
 	status = ibtl_resource_finish(&pd->res, ibtl_made_status(pd->ibpd));
 	if (!status)

@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Turns ib_core's completions into clients'. It allocates nothing and takes no lock. */
+/* Turns ib_core's completions into clients'. A poll allocates nothing. */
 
 #include "verbs/channel.h"
+
+/* A consumer that was built with another size would have its array overrun. */
+static_assert(sizeof(struct ibt_wc) == 40);
 
 static u8 convert_failure(enum ib_wc_status status)
 {
@@ -37,24 +40,31 @@ static __always_inline u8 convert_send_opcode(enum ib_wc_opcode opcode)
 	return opcode < ARRAY_SIZE(types) ? types[opcode] : 0;
 }
 
-static __always_inline void convert_receive(const struct ib_wc *from, struct ibt_wc *to)
+/* A run of completions mostly has few channels, so what is needed of the last one is remembered. */
+struct last_channel {
+	const struct ib_qp *qp;
+	u32 qpn;		/* 0 if it has been freed */
+	bool is_rc;
+};
+
+static __always_inline void find_channel(const struct ibtl_cq *cq, const struct ib_qp *qp,
+					 struct last_channel *last)
 {
-	const struct ibtl_channel *chan = ibtl_channel_of_qp_rcu(from->qp);
+	const struct ibtl_channel *chan = ibtl_channel_of_qp_rcu(qp, cq);
 
-	to->wc_type = from->opcode == IB_WC_RECV ? IBT_WRC_RECV : IBT_WRC_RECV_RDMAWI;
-	to->wc_bytes_xfer = from->byte_len;
-	to->wc_local_qpn = chan ? chan->qpn : 0;
-	if (from->wc_flags & IB_WC_WITH_IMM)
-		to->wc_immed_data = be32_to_cpu(from->ex.imm_data);
+	last->qp = qp;
+	last->qpn = chan ? chan->qpn : 0;
+	last->is_rc = chan && chan->transport == IBT_RC_SRV;
+}
 
-	/* rxe claims a GRH on RC too, where the buffer has none. */
-	if (chan && chan->transport != IBT_UD_SRV)
-		return;
-
+static noinline void convert_datagram(const struct ib_wc *from, struct ibt_wc *to)
+{
 	if (from->wc_flags & IB_WC_GRH)
 		to->wc_flags |= IBT_WC_GRH_PRESENT;
 	if (from->wc_flags & IB_WC_WITH_VLAN)
 		to->wc_vlan = from->vlan_id + 1;
+	if (from->wc_flags & IB_WC_WITH_NETWORK_HDR_TYPE)
+		to->wc_network_hdr_type = from->network_hdr_type + 1;
 	to->wc_sl = from->sl;
 	to->wc_slid = from->slid;
 	to->wc_pkey_ix = from->pkey_index;
@@ -62,46 +72,96 @@ static __always_inline void convert_receive(const struct ib_wc *from, struct ibt
 	to->wc_path_bits = from->dlid_path_bits;
 }
 
-static __always_inline void convert_completion(const struct ib_wc *from, struct ibt_wc *to)
+static __always_inline void convert_receive(const struct last_channel *last,
+					    const struct ib_wc *from, struct ibt_wc *to)
 {
-	*to = (struct ibt_wc){ .wc_id = from->wr_id };
-	if (unlikely(from->status != IB_WC_SUCCESS)) {
-		to->wc_status = convert_failure(from->status);
-		return;
+	to->wc_type = IBT_WRC_RECV;
+	to->wc_bytes_xfer = from->byte_len;
+	to->wc_local_qpn = last->qpn;
+	if (unlikely(from->opcode != IB_WC_RECV))
+		to->wc_type = IBT_WRC_RECV_RDMAWI;
+	if (unlikely(from->wc_flags & IB_WC_WITH_IMM)) {
+		to->wc_flags = IBT_WC_IMMED_DATA_PRESENT;
+		to->wc_immed_data = be32_to_cpu(from->ex.imm_data);
 	}
 
-	if (from->wc_flags & IB_WC_WITH_IMM)
-		to->wc_flags = IBT_WC_IMMED_DATA_PRESENT;
-	if (from->opcode & IB_WC_RECV)
-		convert_receive(from, to);
-	else
-		to->wc_type = convert_send_opcode(from->opcode);
+	/* rxe claims a GRH on RC too, where the buffer has none. */
+	if (unlikely(!last->is_rc))
+		convert_datagram(from, to);
 }
 
-/* Returns the count, or the driver's error if that came before any completion. */
-static int poll_through(struct ib_cq *ibcq, struct ib_wc *buffer, u32 room, struct ibt_wc *wc,
-			u32 max)
+static __always_inline void convert_completions(const struct ibtl_cq *cq, const struct ib_wc *from,
+						struct ibt_wc *to, int count)
 {
-	int i, asked, polled, total = 0;
+	const struct ib_wc *end = from + count;
+	struct last_channel last = {};
+
+	for (; from < end; from++, to++) {
+		*to = (struct ibt_wc){ .wc_id = from->wr_id };
+		if (unlikely(from->status != IB_WC_SUCCESS)) {
+			to->wc_status = convert_failure(from->status);
+		} else if (from->opcode & IB_WC_RECV) {
+			if (unlikely(from->qp != last.qp))
+				find_channel(cq, from->qp, &last);
+			convert_receive(&last, from, to);
+		} else {
+			to->wc_type = convert_send_opcode(from->opcode);
+			if (unlikely(from->wc_flags & IB_WC_WITH_IMM))
+				to->wc_flags = IBT_WC_IMMED_DATA_PRESENT;
+		}
+	}
+}
+
+static noinline void count_datagrams_sent(const struct ibtl_cq *cq, const struct ib_wc *wc,
+					  int count)
+{
+	const struct ib_wc *end = wc + count;
+	struct ibtl_channel *chan = NULL;
+
+	for (; wc < end; wc++) {
+		if (wc->status != IB_WC_SUCCESS || (wc->opcode & IB_WC_RECV))
+			continue;
+		if (!chan || chan->qp != wc->qp)
+			chan = ibtl_channel_of_qp_rcu(wc->qp, cq);
+		if (chan && chan->history)
+			ibtl_history_complete(chan->history);
+	}
+}
+
+/* Under RCU. Returns the count, or the driver's error. */
+static __always_inline int poll_once(struct ibtl_cq *cq, struct ib_wc *buffer, struct ibt_wc *wc,
+				     int max)
+{
+	int count = ib_poll_cq(cq->ibcq, max, buffer);
+
+	if (unlikely(READ_ONCE(cq->counts_sends)))
+		count_datagrams_sent(cq, buffer, count);
+	convert_completions(cq, buffer, wc, count);
+	return count;
+}
+
+/* Under RCU. Returns the count, or the driver's error if that came before any completion. */
+int ibtl_poll_through(struct ibtl_cq *cq, struct ib_wc *buffer, u32 room, struct ibt_wc *wc,
+		      u32 max)
+{
+	int asked, polled, total = 0;
 
 	do {
 		asked = min(room, max - total);
-		polled = ib_poll_cq(ibcq, asked, buffer);
+		polled = poll_once(cq, buffer, wc + total, asked);
 		if (unlikely(polled < 0))
 			return total ?: polled;
-
-		for (i = 0; i < polled; i++)
-			convert_completion(&buffer[i], wc++);
 		total += polled;
 	} while (polled == asked && total < max);
 	return total;
 }
 
-static noinline int poll_through_stack(struct ib_cq *ibcq, struct ibt_wc *wc, u32 max)
+/* Once, as a socket tells its error, since clients poll until the queue is empty. */
+static noinline ibt_status_t tell_of_end(struct ibtl_cq *cq)
 {
-	struct ib_wc buffer[4] = {};
-
-	return poll_through(ibcq, buffer, ARRAY_SIZE(buffer), wc, max);
+	if (cq && test_and_set_bit(IBTL_CQ_END_TOLD, &cq->flags))
+		return IBT_CQ_EMPTY;
+	return IBT_CQ_HDL_INVALID;
 }
 
 ibt_status_t ibt_poll_cq(ibt_cq_hdl_t cq, ibt_wc_t *wc, uint_t max, uint_t *got)
@@ -111,18 +171,25 @@ ibt_status_t ibt_poll_cq(ibt_cq_hdl_t cq, ibt_wc_t *wc, uint_t max, uint_t *got)
 
 	rcu_read_lock();
 	if (unlikely(!cq || !ibtl_resource_usable(&cq->res))) {
-		status = IBT_CQ_HDL_INVALID;
+		status = tell_of_end(cq);
 	} else if (unlikely(!wc || !max)) {
 		status = IBT_INVALID_PARAM;
-	} else if (likely(ibtl_scratch_take(&cq->scratch))) {
-		count = poll_through(cq->ibcq, cq->polled, cq->room, wc, max);
-		ibtl_scratch_return(&cq->scratch);
+	} else if (unlikely(test_and_set_bit_lock(IBTL_CQ_POLLING, &cq->flags))) {
+		count = ibtl_poll_slowly(cq, wc, max);
 	} else {
-		count = poll_through_stack(cq->ibcq, wc, max);
+		if (likely(max <= cq->room))
+			count = poll_once(cq, cq->polled, wc, max);
+		else
+			count = ibtl_poll_through(cq, cq->polled, cq->room, wc, max);
+		clear_bit_unlock(IBTL_CQ_POLLING, &cq->flags);
 	}
 	rcu_read_unlock();
 
+	if (likely(count > 0))
+		status = IBT_SUCCESS;
+	else if (unlikely(count))
+		status = IBT_FAILURE;
 	if (got)
 		*got = max(count, 0);
-	return count > 0 ? IBT_SUCCESS : count ? IBT_FAILURE : status;
+	return status;
 }

@@ -3,6 +3,8 @@
 #ifndef IBTL_VERBS_QUEUE_H
 #define IBTL_VERBS_QUEUE_H
 
+#include <linux/delay.h>
+
 #include "verbs/verbs.h"
 
 #define MAX_CHAIN	128
@@ -16,13 +18,52 @@ struct chain {
 	struct ib_sge *segments_end;
 };
 
-/* Only the scratch's flags change. */
 struct ibtl_queue {
+	atomic_t posters;		/* the first has @chain, and the others use their stacks */
+
+	/* These never change. */
 	u32 depth;
 	u32 max_segments;
-	struct ibtl_scratch scratch;
 	struct chain chain;		/* in one allocation, which starts with the segments */
 };
+
+/*
+ * Returns how many are posting, with the caller, who must then call ibtl_queue_leave(); or 0 if the
+ * driver's object has ended. The count keeps that object, so a post needs no RCU and takes no lock.
+ */
+static __always_inline int ibtl_queue_enter(struct ibtl_queue *queue,
+					    const struct ibtl_resource *res)
+{
+	int posters;
+
+	/* So that those who keep trying do not hold up ibtl_queue_drain(). */
+	if (unlikely(!ibtl_resource_usable(res)))
+		return 0;
+
+	/* Its barrier pairs with that in ibtl_queue_drain(). */
+	posters = atomic_inc_return(&queue->posters);
+	if (likely(ibtl_resource_usable(res)))
+		return posters;
+	atomic_dec(&queue->posters);
+	return 0;
+}
+
+/* The queue may be gone on return. */
+static __always_inline void ibtl_queue_leave(struct ibtl_queue *queue)
+{
+	atomic_dec_return_release(&queue->posters);
+}
+
+/*
+ * New posts are refused by now. A handler may free a channel on a completion whose post has not yet
+ * returned. That is rare and short, so this polls, and spares each post a wake-up.
+ */
+static inline void ibtl_queue_drain(struct ibtl_queue *queue)
+{
+	smp_mb(); /* after what refuses new posts; pairs with ibtl_queue_enter() */
+	while (atomic_read_acquire(&queue->posters))
+		usleep_range(50, 200);
+}
 
 static inline bool ibtl_queue_init(struct ibtl_queue *queue, u32 depth, u32 max_segments,
 				   size_t request_size)

@@ -13,7 +13,7 @@ static ibt_status_t refusal(struct receiver to, int err)
 {
 	const struct ib_device *ibdev = to.qp ? to.qp->device : to.srq->device;
 
-	if (err == -EINVAL && ibdev->ops.driver_id == RDMA_DRIVER_BNXT_RE)
+	if (err == -EINVAL && ibtl_driver_of(ibdev)->einval_when_full)
 		return IBT_CHAN_FULL;
 	return post_status(err);
 }
@@ -79,38 +79,37 @@ static noinline ibt_status_t post_receives_from_stack(const struct ibtl_queue *q
 	return post_receives(queue, to, &chain, wr, count, posted);
 }
 
-static __always_inline ibt_status_t receive_on(struct ibtl_queue *queue, struct receiver to,
-					       const struct ibt_recv_wr *wr, u32 count, u32 *posted)
+static __always_inline ibt_status_t receive_on(struct ibtl_queue *queue, int posters,
+					       struct receiver to, const struct ibt_recv_wr *wr,
+					       u32 count, u32 *posted)
 {
-	ibt_status_t status;
-
 	if (unlikely(!wr && count))
 		return IBT_INVALID_PARAM;
-	if (unlikely(!ibtl_scratch_take(&queue->scratch)))
+	if (unlikely(posters > 1))
 		return post_receives_from_stack(queue, to, wr, count, posted);
-
-	status = post_receives(queue, to, &queue->chain, wr, count, posted);
-	ibtl_scratch_return(&queue->scratch);
-	return status;
+	return post_receives(queue, to, &queue->chain, wr, count, posted);
 }
 
 ibt_status_t ibt_post_recv(ibt_channel_hdl_t chan, ibt_recv_wr_t *wr, uint_t count, uint_t *posted)
 {
-	ibt_status_t status;
+	ibt_status_t status = IBT_CHAN_HDL_INVALID;
+	int posters = 0;
 	u32 done = 0;
 
-	rcu_read_lock();
-	if (unlikely(!chan || !ibtl_resource_usable(&chan->res)))
-		status = IBT_CHAN_HDL_INVALID;
-	else if (unlikely(chan->srq))
+	if (likely(chan))
+		posters = ibtl_queue_enter(&chan->receives, &chan->res);
+	if (unlikely(!posters))
+		goto out;
+
+	if (unlikely(chan->srq))
 		status = IBT_SRQ_IN_USE;
 	else if (unlikely(READ_ONCE(chan->state) == IB_QPS_RESET))
 		status = IBT_CHAN_STATE_INVALID;
 	else
-		status = receive_on(&chan->receives, (struct receiver){ .qp = chan->qp }, wr, count,
-				    &done);
-	rcu_read_unlock();
-
+		status = receive_on(&chan->receives, posters, (struct receiver){ .qp = chan->qp },
+				    wr, count, &done);
+	ibtl_queue_leave(&chan->receives);
+out:
 	if (posted)
 		*posted = done;
 	return status;
@@ -119,14 +118,18 @@ ibt_status_t ibt_post_recv(ibt_channel_hdl_t chan, ibt_recv_wr_t *wr, uint_t cou
 ibt_status_t ibt_post_srq(ibt_srq_hdl_t srq, ibt_recv_wr_t *wr, uint_t count, uint_t *posted)
 {
 	ibt_status_t status = IBT_SRQ_HDL_INVALID;
+	int posters = 0;
 	u32 done = 0;
 
-	rcu_read_lock();
-	if (likely(srq && ibtl_resource_usable(&srq->res)))
-		status = receive_on(&srq->queue, (struct receiver){ .srq = srq->ibsrq }, wr, count,
-				    &done);
-	rcu_read_unlock();
+	if (likely(srq))
+		posters = ibtl_queue_enter(&srq->queue, &srq->res);
+	if (unlikely(!posters))
+		goto out;
 
+	status = receive_on(&srq->queue, posters, (struct receiver){ .srq = srq->ibsrq }, wr, count,
+			    &done);
+	ibtl_queue_leave(&srq->queue);
+out:
 	if (posted)
 		*posted = done;
 	return status;

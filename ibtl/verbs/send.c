@@ -1,12 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Turns arrays of sends into ib_core's chains. It allocates nothing and takes no lock. */
-
-#include <linux/log2.h>
+/* Turns arrays of sends into ib_core's chains. It allocates nothing. */
 
 #include "verbs/channel.h"
-
-/* For sends that were accepted earlier, but that other threads enter in the history later. */
-#define HISTORY_SLACK	(2 * MAX_CHAIN)
 
 struct send {
 	union {
@@ -15,44 +10,13 @@ struct send {
 		struct ib_atomic_wr atomic;
 		struct ib_ud_wr ud;
 	};
+	struct ib_sge segment;		/* if it has just one */
 	struct ibtl_address *address;	/* a reference; UD only */
 };
 
 bool ibtl_send_queue_init(struct ibtl_queue *queue, u32 depth, u32 max_segments)
 {
 	return ibtl_queue_init(queue, depth, max_segments, sizeof(struct send));
-}
-
-struct ibtl_send_history *ibtl_history_create(u32 depth)
-{
-	u32 length = roundup_pow_of_two(depth + HISTORY_SLACK);
-	struct ibtl_send_history *history;
-
-	history = kvzalloc(struct_size(history, addresses, length), GFP_KERNEL);
-	if (history)
-		history->mask = length - 1;
-	return history;
-}
-
-/* No send that was accepted so far can leave any more. @history may be NULL. */
-void ibtl_history_clear(struct ibtl_send_history *history)
-{
-	u32 i;
-
-	for (i = 0; history && i <= history->mask; i++)
-		ibtl_address_put(xchg(&history->addresses[i], NULL));
-}
-
-static void settle_addresses(struct ibtl_send_history *history, struct send *sends, u32 accepted,
-			     u32 count)
-{
-	u32 i, first = atomic_fetch_add(accepted, &history->count);
-
-	for (i = 0; i < accepted; i++)
-		ibtl_address_put(xchg(&history->addresses[(first + i) & history->mask],
-				      sends[i].address));
-	for (; i < count; i++)
-		ibtl_address_put(sends[i].address);
 }
 
 static __always_inline ibt_status_t aim_datagram(const struct ibtl_channel *chan,
@@ -80,12 +44,12 @@ static __always_inline ibt_status_t aim_datagram(const struct ibtl_channel *chan
 	return IBT_SUCCESS;
 }
 
-static ibt_status_t aim_atomic(const struct ibtl_channel *chan, const struct ibt_send_wr *wr,
-			       struct send *send)
+static noinline ibt_status_t aim_atomic(const struct ibtl_channel *chan,
+					const struct ibt_send_wr *wr, struct send *send)
 {
 	const struct ibt_wr_atomic *atomic = wr->wr.rc.rcwr.atomic;
 
-	if (chan->qp->device->attrs.atomic_cap == IB_ATOMIC_NONE)
+	if (!ibtl_has_atomics(chan->qp->device))
 		return IBT_CHAN_ATOMICS_NOT_SUPPORTED;
 	if (send->wr.num_sge != 1 || send->wr.sg_list->length != sizeof(u64))
 		return IBT_CHAN_SGL_LEN_INVALID;
@@ -107,11 +71,13 @@ static __always_inline ibt_status_t aim_connected(const struct ibtl_channel *cha
 	const struct ibt_wr_rdma *rdma = &wr->wr.rc.rcwr.rdma;
 	bool immediate = wr->wr_flags & IBT_WR_SEND_IMMED;
 
-	switch (wr->wr_opcode) {
-	case IBT_WRC_SEND:
+	if (wr->wr_opcode == IBT_WRC_SEND) {
 		send->wr.opcode = immediate ? IB_WR_SEND_WITH_IMM : IB_WR_SEND;
 		send->wr.ex.imm_data = cpu_to_be32(wr->wr.rc.rcwr.send_immed);
 		return IBT_SUCCESS;
+	}
+
+	switch (wr->wr_opcode) {
 	case IBT_WRC_RDMAW:
 		send->wr.opcode = immediate ? IB_WR_RDMA_WRITE_WITH_IMM : IB_WR_RDMA_WRITE;
 		send->wr.ex.imm_data = cpu_to_be32(rdma->rdma_immed);
@@ -130,39 +96,116 @@ static __always_inline ibt_status_t aim_connected(const struct ibtl_channel *cha
 	return IBT_SUCCESS;
 }
 
+/* ib_core has the same three bits, but signal and fence are the other way round. */
 static __always_inline int convert_flags(u8 flags)
 {
-	return (flags & IBT_WR_SEND_SIGNAL ? IB_SEND_SIGNALED : 0) |
-	       (flags & IBT_WR_SEND_FENCE ? IB_SEND_FENCE : 0) |
-	       (flags & IBT_WR_SEND_SOLICIT ? IB_SEND_SOLICITED : 0);
+	static const u8 converted[] = {
+		0, IB_SEND_SIGNALED, IB_SEND_FENCE, IB_SEND_FENCE | IB_SEND_SIGNALED,
+		IB_SEND_SOLICITED, IB_SEND_SOLICITED | IB_SEND_SIGNALED,
+		IB_SEND_SOLICITED | IB_SEND_FENCE,
+		IB_SEND_SOLICITED | IB_SEND_FENCE | IB_SEND_SIGNALED,
+	};
+
+	static_assert(IBT_WR_SEND_SIGNAL == 2 && IBT_WR_SEND_FENCE == 4 &&
+		      IBT_WR_SEND_SOLICIT == 8);
+	return converted[flags >> 1 & 7];
+}
+
+/* All of @send but its segments. */
+static __always_inline ibt_status_t convert_request(const struct ibtl_channel *chan, u8 transport,
+						    const struct ibt_send_wr *wr, struct send *send)
+{
+	send->wr.wr_id = wr->wr_id;
+	send->wr.send_flags = convert_flags(wr->wr_flags);
+	if (transport == IBT_UD_SRV)
+		return aim_datagram(chan, wr, send);
+	return aim_connected(chan, wr, send);
+}
+
+static __always_inline bool has_one_segment(const struct ibt_send_wr *wr)
+{
+	return wr->wr_nds == 1 && wr->wr_sgl && wr->wr_sgl->ds_len;
+}
+
+static __always_inline void use_own_segment(struct send *send, const struct ibt_wr_ds *from)
+{
+	send->segment = (struct ib_sge){ from->ds_va, from->ds_len, from->ds_key };
+	send->wr.sg_list = &send->segment;
+	send->wr.num_sge = 1;
+}
+
+static bool is_signaled(const struct ibtl_channel *chan, const struct send *send)
+{
+	return !(chan->flags & IBT_WR_SIGNALED) || (send->wr.send_flags & IB_SEND_SIGNALED);
+}
+
+/* As ib_post_send(), and it hands the sends' addresses to the history. */
+static noinline int post_datagrams(struct ibtl_channel *chan, struct send *first, struct send *end,
+				   const struct ib_send_wr **refused)
+{
+	struct send *send, *accepted_end;
+	u32 signaled = 0, later;
+	int err;
+
+	for (send = first; send < end; send++)
+		signaled += is_signaled(chan, send);
+	if (!READ_ONCE(chan->send_cq->counts_sends))
+		WRITE_ONCE(chan->send_cq->counts_sends, true);
+	ibtl_history_expect(chan->history, signaled);
+
+	err = ib_post_send(chan->qp, &first->wr, refused);
+	accepted_end = err ? container_of(*refused, struct send, wr) : end;
+
+	later = signaled;
+	for (send = accepted_end; send < end; send++) {
+		later -= is_signaled(chan, send);
+		ibtl_address_put(send->address);
+	}
+	if (later != signaled)
+		ibtl_history_expect(chan->history, later - signaled);
+
+	for (send = first; send < accepted_end; send++) {
+		later -= is_signaled(chan, send);
+		ibtl_history_add(chan->history, send->address, is_signaled(chan, send), later);
+	}
+	return err;
+}
+
+static noinline ibt_status_t refusal(int err)
+{
+	return err == -EOPNOTSUPP ? IBT_CHAN_ATOMICS_NOT_SUPPORTED : post_status(err);
 }
 
 /* Posts one chain from the start of @wr, and adds what was accepted to @posted. */
-static __always_inline ibt_status_t post_chain(struct ibtl_channel *chan, const struct chain *chain,
+static __always_inline ibt_status_t post_chain(struct ibtl_channel *chan, u8 transport,
+					       const struct chain *chain,
 					       const struct ibt_send_wr *wr, u32 count, u32 *posted)
 {
 	struct send *first = chain->requests, *end = first + min(count, chain->room), *send;
 	const struct ib_send_wr *refused = &first->wr;
 	struct ib_sge *segments = chain->segments;
 	ibt_status_t status = IBT_SUCCESS;
-	u32 accepted;
 	int err;
 
 	for (send = first; send < end; send++, wr++) {
-		status = likely(wr->wr_trans == chan->transport) ?
-			 check_segments(&chan->sends, wr->wr_sgl, wr->wr_nds) :
-			 IBT_CHAN_SRV_TYPE_INVALID;
-		if (unlikely(status || segments + wr->wr_nds > chain->segments_end))
+		if (unlikely(wr->wr_trans != transport)) {
+			status = IBT_CHAN_SRV_TYPE_INVALID;
 			break;
+		}
+
+		if (likely(has_one_segment(wr))) {
+			use_own_segment(send, wr->wr_sgl);
+		} else {
+			status = check_segments(&chan->sends, wr->wr_sgl, wr->wr_nds);
+			if (unlikely(status || segments + wr->wr_nds > chain->segments_end))
+				break;
+			send->wr.sg_list = segments;
+			send->wr.num_sge = copy_segments(segments, wr->wr_sgl, wr->wr_nds);
+			segments += send->wr.num_sge;
+		}
 
 		send->wr.next = &send[1].wr;
-		send->wr.wr_id = wr->wr_id;
-		send->wr.send_flags = convert_flags(wr->wr_flags);
-		send->wr.sg_list = segments;
-		send->wr.num_sge = copy_segments(segments, wr->wr_sgl, wr->wr_nds);
-		segments += send->wr.num_sge;
-		status = chan->history ? aim_datagram(chan, wr, send) :
-					 aim_connected(chan, wr, send);
+		status = convert_request(chan, transport, wr, send);
 		if (unlikely(status))
 			break;
 	}
@@ -170,32 +213,43 @@ static __always_inline ibt_status_t post_chain(struct ibtl_channel *chan, const 
 		return status;
 
 	send[-1].wr.next = NULL;
-	err = ib_post_send(chan->qp, &first->wr, &refused);
-	accepted = (err ? container_of(refused, struct send, wr) : send) - first;
-	if (chan->history)
-		settle_addresses(chan->history, first, accepted, send - first);
-	*posted += accepted;
-	/* mlx5 may have atomics, and still refuses them to the kernel. */
-	if (unlikely(err))
-		return err == -EOPNOTSUPP ? IBT_CHAN_ATOMICS_NOT_SUPPORTED : post_status(err);
+	if (transport == IBT_UD_SRV)
+		err = post_datagrams(chan, first, send, &refused);
+	else
+		err = ib_post_send(chan->qp, &first->wr, &refused);
+	*posted += (err ? container_of(refused, struct send, wr) : send) - first;
+	return unlikely(err) ? refusal(err) : status;
+}
+
+static noinline ibt_status_t post_connected(struct ibtl_channel *chan, const struct chain *chain,
+					    const struct ibt_send_wr *wr, u32 count, u32 *posted)
+{
+	ibt_status_t status = IBT_SUCCESS;
+
+	while (*posted < count && !status)
+		status = post_chain(chan, IBT_RC_SRV, chain, wr + *posted, count - *posted, posted);
+	return status;
+}
+
+static noinline ibt_status_t post_unconnected(struct ibtl_channel *chan, const struct chain *chain,
+					      const struct ibt_send_wr *wr, u32 count, u32 *posted)
+{
+	ibt_status_t status = IBT_SUCCESS;
+
+	/* For the destinations' addresses. */
+	rcu_read_lock();
+	while (*posted < count && !status)
+		status = post_chain(chan, IBT_UD_SRV, chain, wr + *posted, count - *posted, posted);
+	rcu_read_unlock();
 	return status;
 }
 
 static __always_inline ibt_status_t post_sends(struct ibtl_channel *chan, const struct chain *chain,
 					       const struct ibt_send_wr *wr, u32 count, u32 *posted)
 {
-	ibt_status_t status = IBT_SUCCESS;
-
-	while (*posted < count && !status)
-		status = post_chain(chan, chain, wr + *posted, count - *posted, posted);
-	return status;
-}
-
-/* So that its variables do not add to the frame that holds the chain. */
-static noinline ibt_status_t post_sends_slowly(struct ibtl_channel *chan, const struct chain *chain,
-					       const struct ibt_send_wr *wr, u32 count, u32 *posted)
-{
-	return post_sends(chan, chain, wr, count, posted);
+	if (chan->transport == IBT_UD_SRV)
+		return post_unconnected(chan, chain, wr, count, posted);
+	return post_connected(chan, chain, wr, count, posted);
 }
 
 static noinline ibt_status_t post_sends_from_stack(struct ibtl_channel *chan,
@@ -211,29 +265,54 @@ static noinline ibt_status_t post_sends_from_stack(struct ibtl_channel *chan,
 		.segments_end = segments + IBT_MAX_SGL,
 	};
 
-	return post_sends_slowly(chan, &chain, wr, count, posted);
+	return post_sends(chan, &chain, wr, count, posted);
+}
+
+/* The commonest post needs neither a loop nor a chain. */
+static __always_inline ibt_status_t post_single(struct ibtl_channel *chan,
+						const struct ibt_send_wr *wr, u32 *posted)
+{
+	struct send *send = chan->sends.chain.requests;
+	ibt_status_t status;
+	int err;
+
+	use_own_segment(send, wr->wr_sgl);
+	send->wr.next = NULL;
+	status = convert_request(chan, IBT_RC_SRV, wr, send);
+	if (unlikely(status))
+		return status;
+
+	err = ib_post_send(chan->qp, &send->wr, NULL);
+	if (unlikely(err))
+		return refusal(err);
+	*posted = 1;
+	return IBT_SUCCESS;
 }
 
 ibt_status_t ibt_post_send(ibt_channel_hdl_t chan, ibt_send_wr_t *wr, uint_t count, uint_t *posted)
 {
-	ibt_status_t status;
+	ibt_status_t status = IBT_CHAN_HDL_INVALID;
+	int posters = 0;
 	u32 done = 0;
 
-	rcu_read_lock();
-	if (unlikely(!chan || !ibtl_resource_usable(&chan->res))) {
-		status = IBT_CHAN_HDL_INVALID;
-	} else if (unlikely(!wr && count)) {
-		status = IBT_INVALID_PARAM;
-	} else if (unlikely(READ_ONCE(chan->state) < IB_QPS_RTS)) {
-		status = IBT_CHAN_STATE_INVALID;
-	} else if (likely(ibtl_scratch_take(&chan->sends.scratch))) {
-		status = post_sends(chan, &chan->sends.chain, wr, count, &done);
-		ibtl_scratch_return(&chan->sends.scratch);
-	} else {
-		status = post_sends_from_stack(chan, wr, count, &done);
-	}
-	rcu_read_unlock();
+	if (likely(chan))
+		posters = ibtl_queue_enter(&chan->sends, &chan->res);
+	if (unlikely(!posters))
+		goto out;
 
+	if (unlikely(!wr && count))
+		status = IBT_INVALID_PARAM;
+	else if (unlikely(READ_ONCE(chan->state) < IB_QPS_RTS))
+		status = IBT_CHAN_STATE_INVALID;
+	else if (unlikely(posters > 1))
+		status = post_sends_from_stack(chan, wr, count, &done);
+	else if (count == 1 && chan->transport == IBT_RC_SRV && wr->wr_trans == IBT_RC_SRV &&
+		 has_one_segment(wr))
+		status = post_single(chan, wr, &done);
+	else
+		status = post_sends(chan, &chan->sends.chain, wr, count, &done);
+	ibtl_queue_leave(&chan->sends);
+out:
 	if (posted)
 		*posted = done;
 	return status;

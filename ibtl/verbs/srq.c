@@ -10,11 +10,17 @@ static struct ibtl_srq *to_srq(struct ibtl_resource *res)
 
 static int destroy_srq(struct ibtl_resource *res)
 {
-	if (res->kept)
+	struct ibtl_srq *srq = to_srq(res);
+	int err;
+
+	if (res->pinned)
 		return -EBUSY;
-	ib_destroy_srq(to_srq(res)->ibsrq);
-	ibtl_queue_destroy(&to_srq(res)->queue);
-	return 0;
+
+	ibtl_queue_drain(&srq->queue);
+	err = ib_destroy_srq_user(srq->ibsrq, NULL);
+	if (!err)
+		ibtl_queue_destroy(&srq->queue);
+	return err;
 }
 
 static void identify_srq(struct ibtl_resource *res, struct ibt_async_event *event)
@@ -33,7 +39,7 @@ static const struct ibtl_resource_ops srq_ops = {
 static ibt_status_t create_srq(struct ibtl_srq *srq, struct ibtl_pd *pd,
 			       const struct ibt_srq_sizes *want)
 {
-	const struct ibt_hca_attr *limits = &srq->res.hca->attr;
+	const struct ibt_hca_attr *limits = &srq->res.owner->hca->attr;
 	struct ib_srq_init_attr init = {
 		.event_handler = ibtl_resource_event,
 		.srq_context = &srq->res,
@@ -44,7 +50,7 @@ static ibt_status_t create_srq(struct ibtl_srq *srq, struct ibtl_pd *pd,
 
 	if (!ibtl_resource_need(&srq->res, ibtl_res(pd)))
 		return IBT_PD_HDL_INVALID;
-	if (!limits->hca_max_srqs || !pd->ibpd->device->ops.create_srq)
+	if (!limits->hca_max_srqs)
 		return IBT_NOT_SUPPORTED;
 	if (want->srq_wr_sz > limits->hca_max_srqs_sz)
 		return IBT_HCA_WR_EXCEEDED;
@@ -59,7 +65,8 @@ static ibt_status_t create_srq(struct ibtl_srq *srq, struct ibtl_pd *pd,
 	if (ibtl_queue_init(&srq->queue, init.attr.max_wr, init.attr.max_sge,
 			    sizeof(struct ib_recv_wr)))
 		return IBT_SUCCESS;
-	destroy_srq(&srq->res);
+	if (destroy_srq(&srq->res))
+		ibtl_resource_leak(&srq->res);
 	return IBT_INSUFF_KERNEL_RESOURCE;
 }
 
@@ -75,8 +82,12 @@ ibt_status_t ibt_alloc_srq(ibt_hca_hdl_t hca, ibt_srq_flags_t flags, ibt_pd_hdl_
 		return status;
 
 	srq = kzalloc(sizeof(*srq), GFP_KERNEL);
-	status = ibtl_resource_begin(ibtl_res(srq), &srq_ops, hca) ?:
-		 ibtl_resource_finish(&srq->res, create_srq(srq, pd, want));
+	status = ibtl_begin_resource(ibtl_res(srq), &srq_ops, hca);
+	if (status)
+		return status;
+
+	status = create_srq(srq, pd, want);
+	status = ibtl_resource_finish(&srq->res, status);
 	if (status)
 		return status;
 

@@ -6,7 +6,8 @@
 #include <linux/slab.h>
 #include <ibtl/ibtl.h>
 
-#include "client/resource.h"
+#include "client/client.h"
+#include "driver.h"
 
 /* Of a call into the driver whose arguments ibtl has checked. */
 static inline ibt_status_t ibtl_verb_status(int err)
@@ -61,35 +62,9 @@ static inline ibt_status_t ibtl_free_owned(struct ibtl_handle *handle, struct ib
 	might_sleep();
 	if (!handle)
 		return IBT_HCA_HDL_INVALID;
-	return res && res->handle == handle ? ibtl_resource_free(res) : invalid;
-}
-
-/*
- * Guards the memory in which requests or completions change their form. A caller
- * that finds it taken uses its stack, so nobody waits or turns interrupts off.
- */
-struct ibtl_scratch {
-	unsigned long taken;
-	bool contended;		/* ever */
-};
-
-static inline bool ibtl_scratch_take(struct ibtl_scratch *scratch)
-{
-	if (likely(!test_and_set_bit_lock(0, &scratch->taken)))
-		return true;
-	WRITE_ONCE(scratch->contended, true);
-	return false;
-}
-
-/* Callers on their stacks are not counted, so after the first there may always be one. */
-static inline bool ibtl_scratch_in_use(const struct ibtl_scratch *scratch)
-{
-	return test_bit_acquire(0, &scratch->taken) || READ_ONCE(scratch->contended);
-}
-
-static inline void ibtl_scratch_return(struct ibtl_scratch *scratch)
-{
-	clear_bit_unlock(0, &scratch->taken);
+	if (!res || res->owner != &handle->owner)
+		return invalid;
+	return ibtl_resource_free(res);
 }
 
 #endif /* IBTL_VERBS_VERBS_H */

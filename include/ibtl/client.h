@@ -89,10 +89,10 @@ ibt_status_t __ibt_attach(const ibt_clnt_modinfo_t *modinfo, dev_info_t *dev, vo
  * On success its handlers have returned and are not called again, and the handles
  * and resources that it left on removed HCAs are freed.
  *
- * Context: Sleeps, and waits for the client's handler. The caller must not hold
- * RTNL, or a lock that the handler takes.
+ * Context: Sleeps, and waits for the client's handlers. The caller must not hold
+ * RTNL, or a lock that a handler takes.
  * Return: %IBT_SUCCESS, %IBT_INVALID_PARAM (not a client), %IBT_ILLEGAL_OP (called
- * from its handler, or from one that its handler is waiting for in this call), or
+ * from one of its handlers, a CQ's too, or from one that those are waiting for), or
  * %IBT_HCA_RESOURCES_NOT_FREED (it has an HCA open or a service counted, and stays
  * attached).
  */

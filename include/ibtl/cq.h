@@ -48,7 +48,9 @@ typedef struct ibt_cq_attr ibt_cq_attr_t;
  * comes in between wakes nobody. The queue may be empty already.
  *
  * Context: A thread that holds no lock of ibtl. The handler may sleep and make any
- * call, but cannot free its own queue. Calls for one queue never overlap.
+ * call, but cannot free its own queue. Calls for one queue never overlap. For a client
+ * of the class %IBT_STORAGE_DEV the thread is a WQ_MEM_RECLAIM worker, which must not
+ * flush ordinary work.
  */
 typedef void (*ibt_cq_handler_t)(ibt_cq_hdl_t cq, void *arg);
 
@@ -68,10 +70,11 @@ ibt_status_t ibt_alloc_cq(ibt_hca_hdl_t hca, ibt_cq_attr_t *attr, ibt_cq_hdl_t *
  * ibt_free_cq() - drop a queue's handler, and free the queue
  * @cq: the queue
  *
- * Context: Device. It waits for the handler.
+ * Context: Device. It waits for the handler, so the caller must not hold a lock that
+ * the handler takes.
  * Return: %IBT_SUCCESS, %IBT_CQ_BUSY (a channel uses it; the handler stays dropped),
- * %IBT_ILLEGAL_OP (called from its own handler; nothing changes), or
- * %IBT_CQ_HDL_INVALID.
+ * %IBT_ILLEGAL_OP (called from its own handler, or from one that its handler is waiting
+ * for; nothing changes), %IBT_FAILURE (the driver refused), or %IBT_CQ_HDL_INVALID.
  */
 ibt_status_t ibt_free_cq(ibt_cq_hdl_t cq);
 
@@ -81,7 +84,9 @@ ibt_status_t ibt_free_cq(ibt_cq_hdl_t cq);
  * @handler: or NULL, with which a notification is lost
  * @arg: passed to it
  *
- * Context: Sleeps. It waits for a running call, unless it is made from that.
+ * Context: Sleeps. It waits for a running call, so the caller must not hold a lock that
+ * the handler takes. It does not wait if the caller is that handler, or one that the
+ * handler is waiting for.
  */
 void ibt_set_cq_handler(ibt_cq_hdl_t cq, ibt_cq_handler_t handler, void *arg);
 

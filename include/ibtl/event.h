@@ -111,4 +111,13 @@ typedef struct ibt_async_event ibt_async_event_t;
 typedef void (*ibt_async_handler_t)(void *priv, ibt_hca_hdl_t hca, ibt_async_code_t code,
 				    ibt_async_event_t *event);
 
+/**
+ * ibt_async_code_name() - name an event
+ * @code: one event
+ *
+ * Context: Any.
+ * Return: The constant's name, such as "IBT_ERROR_PORT_DOWN", or "unknown".
+ */
+const char *ibt_async_code_name(ibt_async_code_t code);
+
 #endif /* _IBTL_EVENT_H */

@@ -15,7 +15,7 @@
  * GUID is 0 or was in use when the HCA came: then ibtl made one up.
  *
  * Context: Sleeps.
- * Return: The count. With no HCA or no memory it is 0, and @list receives NULL.
+ * Return: The count. With no HCA it is 0, and @list receives NULL. It does not fail.
  */
 uint_t ibt_get_hca_list(ib_guid_t **list);
 

@@ -87,7 +87,9 @@ typedef enum {
 
 /*
  * Limits are counts, not logarithms, unless the name has log2. Queue sizes are
- * in entries. A field that ib_core cannot answer is 0.
+ * in entries. A flag or a limit is 0 unless ibtl has a call that can use it on that device.
+ * hca_max_memr_len always works for memory that starts on a page; more may, if it is
+ * contiguous for the device.
  */
 struct ibt_hca_attr {
 	ibt_hca_flags_t hca_flags;

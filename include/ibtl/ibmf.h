@@ -10,6 +10,7 @@
 #ifndef _IBTL_IBMF_H
 #define _IBTL_IBMF_H
 
+#include <linux/module.h>
 #include <ibtl/ibmf_class.h>
 #include <ibtl/ibmf_msg.h>
 
@@ -119,7 +120,8 @@ typedef struct ibmf_register_info ibmf_register_info_t;
  * @hdlp: receives the handle, before @event_cb can run
  * @capsp: receives %IBMF_DEF_QP_HDL_P_KEY_ANY
  *
- * A module must unregister before it is unloaded.
+ * If the calling module is unloaded without ibmf_unregister(), ibmf logs that, ends the
+ * client's transactions without their callbacks, frees its messages and unregisters it.
  *
  * Context: Sleeps.
  * Return: %IBMF_BAD_VERSION, %IBMF_BAD_CLASS, %IBMF_BAD_NODE, %IBMF_BAD_PORT,
@@ -172,6 +174,16 @@ struct ibmf_agent_info {
 int ibmf_register_agent(const struct ibmf_agent_info *info, uint_t flags,
 			ibmf_async_event_cb_t event_cb, void *event_arg, ibmf_handle_t *hdlp);
 
+/* Direct calls of those two come here, so that ibmf knows the calling module. */
+int __ibmf_register(ibmf_register_info_t *info, uint_t version, uint_t flags,
+		    ibmf_async_event_cb_t event_cb, void *event_arg, ibmf_handle_t *hdlp,
+		    ibmf_impl_caps_t *capsp, struct module *owner);
+int __ibmf_register_agent(const struct ibmf_agent_info *info, uint_t flags,
+			  ibmf_async_event_cb_t event_cb, void *event_arg, ibmf_handle_t *hdlp,
+			  struct module *owner);
+#define ibmf_register(...) __ibmf_register(__VA_ARGS__, THIS_MODULE)
+#define ibmf_register_agent(...) __ibmf_register_agent(__VA_ARGS__, THIS_MODULE)
+
 /**
  * ibmf_has_qp() - tell whether a port carries MADs; not in illumos
  * @hca: an open handle, whose detach event has not been returned from
@@ -205,10 +217,11 @@ int ibmf_shutdown(ibmf_handle_t hdl);
  * The unloading of its module waits for that one.
  *
  * Context: Sleeps. It waits up to 60 s for the client's messages to be freed, and then
- * for its callbacks. It flushes a workqueue, so not from a WQ_MEM_RECLAIM worker.
+ * for its callbacks.
  * Return: %IBMF_BUSY if messages remain. Also, and at once, if a receive callback is
  * installed, another thread is in this call, the caller is a message callback of this
  * client, or the caller is an event callback and this client's runs on another thread.
+ * And if a message callback of this client is waiting for the caller.
  */
 int ibmf_unregister(ibmf_handle_t *hdlp, uint_t flags);
 

@@ -180,7 +180,8 @@ typedef struct ibt_recv_wr ibt_recv_wr_t;
  * @wc_qpn: its sender's channel
  * @wc_local_qpn: the channel that received; 0 if that has been freed
  * @wc_path_bits: the low bits of the LID that a datagram was sent to
- * @wc_vlan: for ibt_modify_reply_ud_dest(): 1 more than a datagram's VLAN, or 0
+ * @wc_network_hdr_type: 1 more than a datagram's enum rdma_network_type, or 0
+ * @wc_vlan: 1 more than its VLAN, or 0. These two are for ibt_modify_reply_ud_dest()
  *
  * Of a good request for a send queue, only @wc_id, @wc_status, @wc_type and
  * @wc_flags say anything. What says nothing is 0.
@@ -198,10 +199,20 @@ struct ibt_wc {
 	ib_qpn_t wc_qpn;
 	ib_qpn_t wc_local_qpn;
 	ib_path_bits_t wc_path_bits;
+	u8 wc_network_hdr_type;
 	u16 wc_vlan;
 };
 
 typedef struct ibt_wc ibt_wc_t;
+
+/**
+ * ibt_wc_status_name() - name the status of a completion
+ * @status: its wc_status, which is no ibt_status_t
+ *
+ * Context: Any.
+ * Return: The constant's name, such as "IBT_WC_TRANS_TIMEOUT_ERR", or "unknown".
+ */
+const char *ibt_wc_status_name(ibt_wc_status_t status);
 
 /**
  * ibt_post_send() - put requests on a channel's send queue
@@ -253,6 +264,9 @@ ibt_status_t ibt_post_srq(ibt_srq_hdl_t srq, ibt_recv_wr_t *wr, uint_t count, ui
  * @wc: receives them
  * @max: the room in @wc
  * @got: receives how many; may be NULL
+ *
+ * When the HCA has gone, one poll gives %IBT_CQ_HDL_INVALID, and later ones give
+ * %IBT_CQ_EMPTY. So a loop that polls until the queue is empty ends.
  *
  * Context: Atomic.
  * Return: %IBT_SUCCESS (one or more), %IBT_CQ_EMPTY, %IBT_CQ_HDL_INVALID,

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Registering with ibmf, and the calls that send nothing. */
 
-#include "party.h"
+#include "agent.h"
 #include "torture/torture.h"
 
 static void register_checks_its_arguments_in_order(struct kunit *test)
@@ -41,7 +41,7 @@ static void register_checks_its_arguments_in_order(struct kunit *test)
 
 static void each_type_has_one_holder_on_a_port(struct kunit *test)
 {
-	struct party *party;
+	struct agent *agent;
 	u32 role, class;
 	int status, types = 0;
 
@@ -52,14 +52,14 @@ static void each_type_has_one_holder_on_a_port(struct kunit *test)
 			/* That one is ibtl_dm's. */
 			if (type == DEV_MGT_AGENT)
 				continue;
-			status = try_join(SUBNET_GUID(NEAR), type, IBMF_REG_FLAG_RMPP, &party);
+			status = try_join(SUBNET_GUID(NEAR), type, IBMF_REG_FLAG_RMPP, &agent);
 			if (status == IBMF_BAD_CLASS)
 				continue;
 			ASSERT_MF(test, status);
-			EXPECT_MF(test, try_join(SUBNET_GUID(NEAR), type, 0, &party),
+			EXPECT_MF(test, try_join(SUBNET_GUID(NEAR), type, 0, &agent),
 				  IBMF_PORT_IN_USE);
 			join(test, FAR, type, 0);
-			dismiss_parties(test);
+			unregister_agents(test);
 			types++;
 		}
 	}
@@ -70,10 +70,10 @@ static void a_port_without_the_qp_is_not_supported(struct kunit *test)
 {
 	struct listener *listener = listen_as(test, IBT_GENERIC);
 	ibt_hca_hdl_t near = open_hca(test, listener, SUBNET_GUID(NEAR));
-	struct party *party;
+	struct agent *agent;
 
 	plug_hca(test, GUID);
-	EXPECT_MF(test, try_join(GUID, PLAIN, 0, &party), IBMF_NOT_SUPPORTED);
+	EXPECT_MF(test, try_join(GUID, PLAIN, 0, &agent), IBMF_NOT_SUPPORTED);
 	KUNIT_EXPECT_FALSE(test, ibmf_has_qp(open_hca(test, listener, GUID), 1, 1));
 
 	KUNIT_EXPECT_TRUE(test, ibmf_has_qp(near, 1, 0) && ibmf_has_qp(near, 1, 1));
@@ -84,49 +84,49 @@ static void a_port_without_the_qp_is_not_supported(struct kunit *test)
 static void agents_share_a_class_but_no_method(struct kunit *test)
 {
 	struct ibmf_agent_info info = { SUBNET_GUID(FAR), 1, 1, PLAIN_CLASS, 1 };
-	struct party *getter, *setter, *party;
-	struct letter *letter;
+	struct agent *getter, *setter, *agent;
+	struct packet *packet;
 
 	info.methods[0] = BIT(MAD_METHOD_GET);
 	ASSERT_MF(test, try_join_as_agent(&info, 0, &getter));
-	EXPECT_MF(test, try_join_as_agent(&info, 0, &party), IBMF_PORT_IN_USE);
-	EXPECT_MF(test, try_join(info.guid, PLAIN, 0, &party), IBMF_PORT_IN_USE);
+	EXPECT_MF(test, try_join_as_agent(&info, 0, &agent), IBMF_PORT_IN_USE);
+	EXPECT_MF(test, try_join(info.guid, PLAIN, 0, &agent), IBMF_PORT_IN_USE);
 	info.methods[0] = BIT(MAD_METHOD_SET);
 	ASSERT_MF(test, try_join_as_agent(&info, 0, &setter));
 	serve(test, getter, keep);
 	serve(test, setter, keep);
 
-	letter = write_letter(test, join(test, NEAR, PLAIN, 0), PLAIN_CLASS, 0);
-	letter->hdr.method = MAD_METHOD_SET;
-	ASSERT_MF(test, send_and_wait(letter, 0));
+	packet = make_packet(test, join(test, NEAR, PLAIN, 0), PLAIN_CLASS, 0);
+	packet->hdr.method = MAD_METHOD_SET;
+	ASSERT_MF(test, send_and_wait(packet, 0));
 	KUNIT_EXPECT_EQ(test, received_hdr(kept(test, setter, 0))->method, MAD_METHOD_SET);
 	KUNIT_EXPECT_EQ(test, atomic_read(&getter->entered), 0);
 
-	EXPECT_MF(test, try_join_as_agent(&info, IBMF_REG_FLAG_RMPP, &party), IBMF_INVALID_ARG);
-	EXPECT_MF(test, try_join_as_agent(&info, 0x8, &party), IBMF_BAD_FLAGS);
-	EXPECT_MF(test, try_join_as_agent(NULL, 0, &party), IBMF_INVALID_ARG);
+	EXPECT_MF(test, try_join_as_agent(&info, IBMF_REG_FLAG_RMPP, &agent), IBMF_INVALID_ARG);
+	EXPECT_MF(test, try_join_as_agent(&info, 0x8, &agent), IBMF_BAD_FLAGS);
+	EXPECT_MF(test, try_join_as_agent(NULL, 0, &agent), IBMF_INVALID_ARG);
 	for (info.qpn = 0; info.qpn <= 2; info.qpn += 2)
-		EXPECT_MF(test, try_join_as_agent(&info, 0, &party), IBMF_INVALID_ARG);
+		EXPECT_MF(test, try_join_as_agent(&info, 0, &agent), IBMF_INVALID_ARG);
 }
 
 static void a_vendor_class_needs_an_oui_to_receive(struct kunit *test)
 {
 	struct ibmf_agent_info info = { SUBNET_GUID(FAR), 1, 1, 0x30, 1, {},
 					{ BIT(MAD_METHOD_GET) } };
-	struct party *sender = join(test, NEAR, VENDOR_30_MANAGER_AGENT, 0), *party;
-	struct letter *letter = write_letter(test, sender, 0x30, 220);
+	struct agent *sender = join(test, NEAR, VENDOR_30_MANAGER_AGENT, 0), *agent;
+	struct packet *packet = make_packet(test, sender, 0x30, 220);
 
 	EXPECT_MF(test, ibmf_setup_async_cb(sender->hdl, DEFAULT_QP, (void *)keep, NULL, 0),
 		  IBMF_NOT_SUPPORTED);
-	EXPECT_MF(test, try_join_as_agent(&info, 0, &party), IBMF_INVALID_ARG);
-	memcpy(info.oui, letter->data + 1, sizeof(info.oui));
-	ASSERT_MF(test, try_join_as_agent(&info, 0, &party));
-	serve(test, party, echo);
+	EXPECT_MF(test, try_join_as_agent(&info, 0, &agent), IBMF_INVALID_ARG);
+	memcpy(info.oui, packet->data + 1, sizeof(info.oui));
+	ASSERT_MF(test, try_join_as_agent(&info, 0, &agent));
+	serve(test, agent, echo);
 
-	ASSERT_MF(test, send_and_wait(letter, SEQ));
-	expect_echo(test, letter, IB_MGMT_RMPP_HDR);
-	KUNIT_EXPECT_EQ(test, letter->msg->im_msgbufs_recv.im_bufs_cl_hdr_len, 4);
-	KUNIT_EXPECT_EQ(test, letter->msg->im_msgbufs_recv.im_bufs_cl_data_len, 216);
+	ASSERT_MF(test, send_and_wait(packet, SEQ));
+	expect_echo(test, packet, IB_MGMT_RMPP_HDR);
+	KUNIT_EXPECT_EQ(test, packet->msg->im_msgbufs_recv.im_bufs_cl_hdr_len, 4);
+	KUNIT_EXPECT_EQ(test, packet->msg->im_msgbufs_recv.im_bufs_cl_data_len, 216);
 }
 
 static void expect_handle_refused(struct kunit *test, ibmf_handle_t hdl, int want)
@@ -146,7 +146,7 @@ static void every_call_refuses_a_bad_handle(struct kunit *test)
 {
 	ibmf_handle_t stale = join(test, NEAR, PLAIN, 0)->hdl;
 
-	dismiss_parties(test);
+	unregister_agents(test);
 	join(test, NEAR, PLAIN, 0);
 	expect_handle_refused(test, stale, IBMF_BAD_HANDLE);
 	expect_handle_refused(test, (void *)test, IBMF_BAD_HANDLE);
@@ -176,30 +176,30 @@ static void messages_are_zeroed_and_belong_to_one_client(struct kunit *test)
 	EXPECT_MF(test, ibmf_free_msg(own, &msg), IBMF_FAILURE);
 }
 
-static long unregister_party(struct job *job)
+static long unregister_agent(struct job *job)
 {
-	ibmf_handle_t hdl = ((struct party *)job->data)->hdl;
+	ibmf_handle_t hdl = ((struct agent *)job->data)->hdl;
 
 	return ibmf_unregister(&hdl, 0);
 }
 
 static void unregister_needs_no_callback_and_waits_for_messages(struct kunit *test)
 {
-	struct party *party = serve(test, join(test, NEAR, PLAIN, 0), discard);
-	struct letter *letter = write_letter(test, party, PLAIN_CLASS, 0);
+	struct agent *agent = serve(test, join(test, NEAR, PLAIN, 0), discard);
+	struct packet *packet = make_packet(test, agent, PLAIN_CLASS, 0);
 	struct job *job;
 
-	EXPECT_MF(test, ibmf_unregister(&party->hdl, 0), IBMF_BUSY);
-	ASSERT_MF(test, ibmf_tear_down_async_cb(party->hdl, DEFAULT_QP, 0));
+	EXPECT_MF(test, ibmf_unregister(&agent->hdl, 0), IBMF_BUSY);
+	ASSERT_MF(test, ibmf_tear_down_async_cb(agent->hdl, DEFAULT_QP, 0));
 
-	job = start_job(test, unregister_party, party);
+	job = start_job(test, unregister_agent, agent);
 	WAIT_FOR(test, is_asleep(job));
-	EXPECT_MF(test, ibmf_unregister(&party->hdl, 0), IBMF_BUSY);
-	EXPECT_MF(test, ibmf_setup_async_cb(party->hdl, DEFAULT_QP, (void *)keep, NULL, 0),
+	EXPECT_MF(test, ibmf_unregister(&agent->hdl, 0), IBMF_BUSY);
+	EXPECT_MF(test, ibmf_setup_async_cb(agent->hdl, DEFAULT_QP, (void *)keep, NULL, 0),
 		  IBMF_BUSY);
-	ASSERT_MF(test, ibmf_free_msg(party->hdl, &letter->msg));
+	ASSERT_MF(test, ibmf_free_msg(agent->hdl, &packet->msg));
 	ASSERT_MF(test, finish_job(test, job));
-	party->hdl = NULL;
+	agent->hdl = NULL;
 }
 
 /* The allocator may get over a failure by itself, so only a try that met none is the last. */
@@ -215,38 +215,38 @@ static bool try_next(struct kunit *test, int status, int refusal, int *refusals)
 static void registering_may_find_no_memory(struct kunit *test)
 {
 	int nth = 0, refusals = 0, status;
-	struct party *party;
+	struct agent *agent;
 
 	need_failslab(test);
 	do {
-		dismiss_parties(test);
+		unregister_agents(test);
 		*fail_nth() = ++nth;
-		status = try_join(SUBNET_GUID(NEAR), SUBN_MANAGER, 0, &party);
+		status = try_join(SUBNET_GUID(NEAR), SUBN_MANAGER, 0, &agent);
 	} while (try_next(test, status, IBMF_NO_RESOURCES, &refusals));
 	KUNIT_EXPECT_GE(test, refusals, 4);
 }
 
 static void sending_may_find_no_memory(struct kunit *test)
 {
-	struct party *party = join(test, NEAR, SUBN_ADM_MANAGER, IBMF_REG_FLAG_RMPP);
-	struct letter *letter = write_letter(test, party, MAD_MGMT_CLASS_SUBN_ADM, 500);
+	struct agent *agent = join(test, NEAR, SUBN_ADM_MANAGER, IBMF_REG_FLAG_RMPP);
+	struct packet *packet = make_packet(test, agent, MAD_MGMT_CLASS_SUBN_ADM, 500);
 	int nth = 0, refusals = 0, status;
 	ibmf_msg_t *msg;
 
 	need_failslab(test);
 	*fail_nth() = 1;
-	status = ibmf_alloc_msg(party->hdl, IBMF_ALLOC_SLEEP, &msg);
+	status = ibmf_alloc_msg(agent->hdl, IBMF_ALLOC_SLEEP, &msg);
 	KUNIT_ASSERT_TRUE(test, hit());
 	EXPECT_MF(test, status, IBMF_NO_RESOURCES);
 
 	serve(test, join(test, FAR, SUBN_ADM_AGENT, IBMF_REG_FLAG_RMPP), echo);
 	do {
-		be64_add_cpu(&letter->hdr.tid, 1);
+		be64_add_cpu(&packet->hdr.tid, 1);
 		*fail_nth() = ++nth;
-		status = send_and_wait(letter, SEQ | RMPP);
+		status = send_and_wait(packet, SEQ | RMPP);
 	} while (try_next(test, status, IBMF_NO_MEMORY, &refusals));
 	KUNIT_EXPECT_GE(test, refusals, 4);
-	expect_echo(test, letter, IB_MGMT_RMPP_HDR);
+	expect_echo(test, packet, IB_MGMT_RMPP_HDR);
 }
 
 static struct kunit_case mad_clients_cases[] = {

@@ -3,7 +3,7 @@
 
 #include <ibtl/ibdma.h>
 
-#include "party.h"
+#include "agent.h"
 #include "torture/torture.h"
 
 #define UNIT_GUID	SUBNET_GUID(FAR)
@@ -52,6 +52,22 @@ static void controllers_take_the_lowest_of_sixteen_slots(struct kunit *test)
 	EXPECT_FILE(test, "ioc5/vendor_id", "0x0002c9\n");
 	KUNIT_EXPECT_EQ(test, ibdma_ioc_unregister(handles[4]), IBDMA_BAD_PARAM);
 	EXPECT_FILE(test, "change_id", "20\n");
+}
+
+static void services_are_whole_lines_during_an_update(struct kunit *test)
+{
+	ib_dm_ioc_ctrl_profile_t profile = { .ioc_service_entries = 2 };
+	ib_dm_srv_t before[2] = { { "one" }, { "two" } };
+	ib_dm_srv_t after[2] = { { "a much longer one" }, { "2" } };
+	ibdma_hdl_t hdl = ibdma_ioc_register(UNIT_GUID, &profile, before);
+	struct slow_reader *reader = open_slow_reader(test, UNIT_DIR "ioc1/services");
+
+	KUNIT_EXPECT_EQ(test, read_some(reader, 22), 22);
+	KUNIT_EXPECT_EQ(test, ibdma_ioc_update(hdl, &profile, after), IBDMA_SUCCESS);
+	while (read_some(reader, 5))
+		;
+	KUNIT_EXPECT_STREQ(test, close_slow_reader(reader),
+			   "0 0x0000000000000000 one\n1 0x0000000000000000 2\n");
 }
 
 static void a_refusal_changes_nothing(struct kunit *test)
@@ -162,6 +178,7 @@ static void a_new_hca_is_an_empty_unit_and_old_handles_are_void(struct kunit *te
 
 static struct kunit_case mad_controllers_cases[] = {
 	KUNIT_CASE(controllers_take_the_lowest_of_sixteen_slots),
+	KUNIT_CASE(services_are_whole_lines_during_an_update),
 	KUNIT_CASE(a_refusal_changes_nothing),
 	KUNIT_CASE(sysfs_shows_every_service_as_text),
 	KUNIT_CASE(a_new_hca_is_an_empty_unit_and_old_handles_are_void),

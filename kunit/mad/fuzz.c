@@ -9,7 +9,7 @@
 #include <linux/poison.h>
 #include <ibtl/ibdma.h>
 
-#include "party.h"
+#include "agent.h"
 #include "torture/torture.h"
 
 #define SLOTS		16
@@ -190,12 +190,12 @@ static u32 random_modifier(struct rnd_state *random, u16 attribute)
 	return attribute == 0x12 ? slot << 16 | last << 8 | first : slot;
 }
 
-static void randomise(struct letter *letter, struct rnd_state *random)
+static void randomise(struct packet *packet, struct rnd_state *random)
 {
-	struct ib_mad_hdr *hdr = &letter->hdr;
+	struct ib_mad_hdr *hdr = &packet->hdr;
 
 	prandom_bytes_state(random, hdr, sizeof(*hdr));
-	prandom_bytes_state(random, letter->data, PLAIN_DATA);
+	prandom_bytes_state(random, packet->data, PLAIN_DATA);
 	hdr->mgmt_class = MAD_MGMT_CLASS_DEV_MGT;
 	/* ib_mad logs each of another base version. */
 	if (!one_in(random, 500))
@@ -224,24 +224,24 @@ static u32 capture(u32 side, struct ib_mad *mad)
 }
 
 /* A reply that should not have come would be taken for the next one's. Returns its status. */
-static int exchange(struct kunit *test, struct letter *letter)
+static int exchange(struct kunit *test, struct packet *packet)
 {
 	u32 changes = atomic_read_acquire(&fuzz.ended);
 
-	ASSERT_MF(test, send_and_wait(letter, IBMF_MSG_TRANS_FLAG_VERBATIM));
-	if (!gets_reply(&letter->hdr))
+	ASSERT_MF(test, send_and_wait(packet, IBMF_MSG_TRANS_FLAG_VERBATIM));
+	if (!gets_reply(&packet->hdr))
 		return -1;
 	KUNIT_ASSERT_GT_MSG(test, wait_for_completion_timeout(&fuzz.replied, 20 * HZ), 0,
-			    "no reply to %24phN", &letter->hdr);
+			    "no reply to %24phN", &packet->hdr);
 
 	for (; changes <= atomic_read_acquire(&fuzz.begun); changes++) {
-		model_reply(fuzz.want, &letter->hdr, changes);
+		model_reply(fuzz.want, &packet->hdr, changes);
 		if (!memcmp(fuzz.want, fuzz.reply, sizeof(fuzz.reply)))
 			return fuzz.reply[4] << 8 | fuzz.reply[5];
 	}
 	print_hex_dump(KERN_INFO, "got  ", DUMP_PREFIX_OFFSET, 32, 1, fuzz.reply, 256, false);
 	print_hex_dump(KERN_INFO, "want ", DUMP_PREFIX_OFFSET, 32, 1, fuzz.want, 256, false);
-	KUNIT_ASSERT_TRUE_MSG(test, false, "a wrong reply to %24phN", &letter->hdr);
+	KUNIT_ASSERT_TRUE_MSG(test, false, "a wrong reply to %24phN", &packet->hdr);
 	return -1;
 }
 
@@ -267,7 +267,7 @@ static void every_reply_is_the_models(struct kunit *test)
 {
 	u32 i, part = (const struct part *)test->param_value - parts;
 	u32 count = DIV_ROUND_UP(requests, ARRAY_SIZE(parts));
-	struct letter *letter = write_letter(test, join(test, NEAR, DEV_MGT_MANAGER, 0),
+	struct packet *packet = make_packet(test, join(test, NEAR, DEV_MGT_MANAGER, 0),
 					     MAD_MGMT_CLASS_DEV_MGT, PLAIN_DATA);
 	u32 answered = 0, good = 0, empty = 0;
 	struct rnd_state random;
@@ -289,8 +289,8 @@ static void every_reply_is_the_models(struct kunit *test)
 		/* The changer must not lap the history. */
 		if (one_in(&random, 4) && !completion_done(&fuzz.changes_due))
 			complete(&fuzz.changes_due);
-		randomise(letter, &random);
-		status = exchange(test, letter);
+		randomise(packet, &random);
+		status = exchange(test, packet);
 		answered += status >= 0;
 		good += !status;
 		empty += status == IB_DM_DEVMGT_MAD_STAT_NORESP;

@@ -125,31 +125,19 @@ static const struct ib_device_attr distinct_attr = {
 	.kernel_cap_flags = IBK_LOCAL_DMA_LKEY,
 };
 
+/* It has no verbs, so all that its driver says of queues and memory must be left out. */
 static void attributes_are_translated(struct kunit *test)
 {
 	struct swhca *hca = make_hca(test, (struct swhca_config){ GUID, 2, NULL, NPKEYS, NGIDS });
 	static const ibt_hca_attr_t fixed = {
-		.hca_flags = IBT_HCA_AUTO_PATH_MIG | IBT_HCA_SI_GUID | IBT_HCA_ATOMICS_HCA |
-			     IBT_HCA_UD_MULTICAST | IBT_HCA_SRQ | IBT_HCA_WQE_SIZE_INFO,
-		.hca_flags2 = IBT_HCA2_MEM_MGT_EXT | IBT_HCA2_RES_LKEY | IBT_HCA2_PORT_CHANGE,
+		.hca_flags = IBT_HCA_AUTO_PATH_MIG | IBT_HCA_SI_GUID,
+		.hca_flags2 = IBT_HCA2_PORT_CHANGE,
 		.hca_vendor_id = 0x02c9, .hca_device_id = 0x101b, .hca_version_id = 0xa0,
 		.hca_fw_major_version = 16, .hca_fw_minor_version = 28,
-		.hca_fw_micro_version = 1000, .hca_max_memr_len = 1ULL << 40,
-		.hca_page_sz = IBT_PAGE_4K | IBT_PAGE_2M | IBT_PAGE_16G,
-		.hca_max_qp = 101, .hca_max_qp_sz = 102, .hca_max_sgl = 28, .hca_recv_sgl_sz = 28,
-		.hca_ud_send_sgl_sz = 30, .hca_conn_send_sgl_sz = 30,
-		.hca_conn_rdma_write_sgl_sz = 30, .hca_conn_rdma_read_sgl_sz = 27,
-		.hca_max_cq = 103, .hca_max_cq_sz = 104, .hca_max_memr = 105, .hca_max_pd = 106,
-		.hca_max_rdma_in_qp = 255, .hca_max_rdma_out_qp = 16, .hca_max_rsc = 107,
-		.hca_max_mem_win = 108, .hca_max_mcg = 109, .hca_max_qp_per_mcg = 110,
-		.hca_max_mcg_qps = 111, .hca_max_ah = 112, .hca_max_srqs = 113,
-		.hca_max_srqs_sz = 114, .hca_max_srq_sgl = 115, .hca_max_phys_buf_list_sz = 116,
-		.hca_max_ipv6_qp = 118, .hca_max_ether_qp = 119, .hca_max_cq_mod_count = 120,
-		.hca_max_cq_mod_usec = 121, .hca_rss_max_log2_table = 11, .hca_local_ack_delay = 15,
+		.hca_fw_micro_version = 1000, .hca_local_ack_delay = 15,
 		.hca_nports = 2, .hca_node_guid = GUID, .hca_si_guid = 0x1122334455667788,
 		.hca_max_partitions = 2 * NPKEYS, .hca_max_port_pkey_tbl_sz = NPKEYS,
-		.hca_max_port_sgid_tbl_sz = NGIDS, .hca_reserved_lkey = 0x700,
-		.hca_max_cq_handlers = 1,
+		.hca_max_port_sgid_tbl_sz = NGIDS,
 	};
 	ibt_hca_attr_t attr;
 	size_t i;

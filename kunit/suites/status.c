@@ -31,6 +31,16 @@ static void status_has_name_and_errno(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, ibt_status_to_errno(row->status), row->error);
 }
 
+static void completions_and_events_have_names(struct kunit *test)
+{
+	KUNIT_EXPECT_STREQ(test, ibt_wc_status_name(0), "IBT_WC_SUCCESS");
+	KUNIT_EXPECT_STREQ(test, ibt_wc_status_name(25), "IBT_WC_TRANS_TIMEOUT_ERR");
+	KUNIT_EXPECT_STREQ(test, ibt_wc_status_name(12), "unknown");
+	KUNIT_EXPECT_STREQ(test, ibt_async_code_name(0x200), "IBT_ERROR_PORT_DOWN");
+	KUNIT_EXPECT_STREQ(test, ibt_async_code_name(IBT_EVENT_EMPTY_QP), "IBT_EVENT_EMPTY_CHAN");
+	KUNIT_EXPECT_STREQ(test, ibt_async_code_name(IBT_PORT_EVENTS), "unknown");
+}
+
 static void module_failures_round_trip(struct kunit *test)
 {
 	u32 type;
@@ -54,6 +64,7 @@ static void module_failures_round_trip(struct kunit *test)
 
 static struct kunit_case status_cases[] = {
 	KUNIT_CASE_PARAM(status_has_name_and_errno, statuses_gen_params),
+	KUNIT_CASE(completions_and_events_have_names),
 	KUNIT_CASE(module_failures_round_trip),
 	{}
 };

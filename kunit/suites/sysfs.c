@@ -84,6 +84,40 @@ static void tables_are_whole_beyond_a_page(struct kunit *test)
 	KUNIT_EXPECT_STREQ(test, hca_file(test, OTHER_GUID, "ports/1/sgids"), gids);
 }
 
+static void set_pkeys(struct swhca *hca, int first)
+{
+	int i;
+
+	for (i = 0; i < 600; i++)
+		hca->ports[1].pkeys[i] = i < first ? 0 : i + 1;
+}
+
+/* Lines before both readers go meanwhile, which moves every byte after them. */
+static void each_reader_keeps_its_place_and_gets_whole_lines(struct kunit *test)
+{
+	struct swhca *hca = make_hca(test, (struct swhca_config){ OTHER_GUID, 1, NULL, 600, 1 });
+	struct slow_reader *readers[2];
+	ibt_hca_hdl_t handle;
+	const char *whole;
+	char path[80];
+	int round;
+
+	set_pkeys(hca, 0);
+	handle = plug_and_open(test, hca);
+	whole = hca_file(test, OTHER_GUID, "ports/1/pkeys");
+	snprintf(path, sizeof(path), "%s/ports/1/pkeys", hca_dir(test, OTHER_GUID));
+	readers[0] = open_slow_reader(test, path);
+	readers[1] = open_slow_reader(test, path);
+
+	for (round = 1; read_some(readers[0], 101) + read_some(readers[1], 333); round++) {
+		set_pkeys(hca, round);
+		swhca_event(hca, 1, IB_EVENT_PKEY_CHANGE);
+		WAIT_FOR(test, ibt_index2pkey(handle, 1, round - 1, &(u16){ 0 }));
+	}
+	KUNIT_EXPECT_STREQ(test, close_slow_reader(readers[0]), whole);
+	KUNIT_EXPECT_STREQ(test, close_slow_reader(readers[1]), whole);
+}
+
 /* The name is copied, and stays one line whatever it holds. */
 static void client_names_are_escaped_and_whole_beyond_a_page(struct kunit *test)
 {
@@ -122,6 +156,7 @@ static struct kunit_case sysfs_cases[] = {
 	KUNIT_CASE(files_show_the_cache_and_never_ask_the_driver),
 	KUNIT_CASE(multi_sm_compares_the_active_ports),
 	KUNIT_CASE(tables_are_whole_beyond_a_page),
+	KUNIT_CASE(each_reader_keeps_its_place_and_gets_whole_lines),
 	KUNIT_CASE(client_names_are_escaped_and_whole_beyond_a_page),
 	{}
 };

@@ -19,7 +19,7 @@ static bool try_next(struct kunit *test, ibt_status_t status, bool *refused)
 	return failed;
 }
 
-static void hca_list_is_empty(struct kunit *test)
+static void hca_list_does_not_fail(struct kunit *test)
 {
 	ib_guid_t *list = ERR_PTR(-1);
 	uint_t count;
@@ -27,9 +27,10 @@ static void hca_list_is_empty(struct kunit *test)
 	need_failslab(test);
 	*fail_nth() = 1;
 	count = ibt_get_hca_list(&list);
-	KUNIT_EXPECT_TRUE(test, hit());
-	KUNIT_EXPECT_EQ(test, count, 0);
-	KUNIT_EXPECT_NULL(test, list);
+	hit();
+	KUNIT_ASSERT_EQ(test, count, 1);
+	KUNIT_EXPECT_EQ(test, list[0], GUID);
+	ibt_free_hca_list(list, count);
 }
 
 static void attach_and_open_change_nothing(struct kunit *test)
@@ -307,7 +308,7 @@ static void device_is_listed_wholly_or_not_at_all(struct kunit *test)
 }
 
 static struct kunit_case nomem_cases[] = {
-	KUNIT_CASE(hca_list_is_empty),
+	KUNIT_CASE(hca_list_does_not_fail),
 	KUNIT_CASE(attach_and_open_change_nothing),
 	KUNIT_CASE(refresh_is_whole_or_stale),
 	KUNIT_CASE_PARAM(list_is_whole_or_null, listers_gen_params),

@@ -333,6 +333,93 @@ static void ud_channel_recovers_from_sqe_alone(struct kunit *test)
 	EXPECT_STATE(test, near.ud, IBT_STATE_RTS);
 }
 
+static void remote_rights_are_refused_where_key_0_opens_all(struct kunit *test)
+{
+	static const u32 rights[] = { IBT_CEP_RDMA_RD, IBT_CEP_RDMA_WR, IBT_CEP_ATOMIC };
+	ibt_rc_chan_alloc_args_t args = rc_args(&near);
+	ibt_qp_info_t info = { .qp_trans = IBT_RC_SRV };
+	ibt_channel_hdl_t chan;
+	size_t i;
+
+	for (i = 0; i < 2 * ARRAY_SIZE(rights); i++) {
+		driver_ops()->driver_id = i % 2 ? RDMA_DRIVER_HFI1 : RDMA_DRIVER_QIB;
+		args.rc_control = rights[i / 2];
+		EXPECT_STATUS(test, ibt_alloc_rc_channel(near.hca, 0, &args, &chan, NULL),
+			      IBT_NOT_SUPPORTED);
+	}
+
+	args.rc_control = IBT_CEP_NO_FLAGS;
+	ASSERT_OK(test, ibt_alloc_rc_channel(near.hca, 0, &args, &chan, NULL));
+	info.qp_flags = IBT_CEP_RDMA_WR;
+	EXPECT_STATUS(test, ibt_modify_qp(chan, IBT_CEP_SET_RDMA_W, &info, NULL),
+		      IBT_NOT_SUPPORTED);
+	EXPECT_OK(test, ibt_free_channel(chan));
+}
+
+/* rxe has no alternate paths, so these two keep the state of migration for it. */
+static enum ib_mig_state mig_state;
+
+static int modify_with_migration(struct ib_qp *qp, struct ib_qp_attr *attr, int mask,
+				 struct ib_udata *udata)
+{
+	if (mask & IB_QP_PATH_MIG_STATE)
+		mig_state = attr->path_mig_state == IB_MIG_REARM ? IB_MIG_ARMED : IB_MIG_MIGRATED;
+	return 0;
+}
+
+static int query_with_migration(struct ib_qp *qp, struct ib_qp_attr *attr, int mask,
+				struct ib_qp_init_attr *init)
+{
+	int err = real_ops.query_qp(qp, attr, mask, init);
+
+	attr->path_mig_state = mig_state;
+	return err;
+}
+
+static u8 timeout_in_use(struct kunit *test)
+{
+	return query_qp(test, near.rc)->qp_info.qp_transport.rc.rc_path.cep_timeout;
+}
+
+static void arm_with_timeout(struct kunit *test, u8 timeout)
+{
+	ibt_qp_info_t info = query_qp(test, near.rc)->qp_info;
+	struct ibt_qp_rc_attr *rc = &info.qp_transport.rc;
+
+	rc->rc_alt_path = rc->rc_path;
+	rc->rc_alt_path.cep_timeout = timeout;
+	rc->rc_alt_path.cep_adds_vect = (ibt_adds_vect_t){ .av_dlid = timeout };
+	rc->rc_mig_state = IBT_STATE_REARMED;
+	EXPECT_OK(test, ibt_modify_qp(near.rc, IBT_CEP_SET_ALT_PATH | IBT_CEP_SET_MIG,
+				      &info, NULL));
+}
+
+static void query_gives_the_path_in_use_after_a_migration(struct kunit *test)
+{
+	struct ib_port_immutable *port = &ibt_hca_ib_device(near.hca)->port_data[1].immutable;
+	ibt_qp_info_t forced = { .qp_trans = IBT_RC_SRV };
+	u32 real_caps = port->core_cap_flags;
+	const struct ibt_qp_rc_attr *rc;
+
+	driver_ops()->modify_qp = modify_with_migration;
+	driver_ops()->query_qp = query_with_migration;
+	port->core_cap_flags = RDMA_CORE_PORT_IBA_IB;
+
+	arm_with_timeout(test, 5);
+	KUNIT_EXPECT_EQ(test, timeout_in_use(test), 18);
+	mig_state = IB_MIG_MIGRATED;
+	rc = &query_qp(test, near.rc)->qp_info.qp_transport.rc;
+	KUNIT_EXPECT_EQ(test, rc->rc_path.cep_adds_vect.av_dlid, 5);
+	KUNIT_EXPECT_EQ(test, rc->rc_alt_path.cep_hca_port_num, 0);
+
+	arm_with_timeout(test, 6);
+	KUNIT_EXPECT_EQ(test, timeout_in_use(test), 5);
+	forced.qp_transport.rc.rc_mig_state = IBT_STATE_MIGRATED;
+	EXPECT_OK(test, ibt_modify_qp(near.rc, IBT_CEP_SET_MIG, &forced, NULL));
+	KUNIT_EXPECT_EQ(test, timeout_in_use(test), 6);
+	port->core_cap_flags = real_caps;
+}
+
 static long wait_for_cm(struct job *job)
 {
 	ibtl_cm_wait_chan_private(job->data);
@@ -370,6 +457,8 @@ static void cm_pointer_is_held_until_released(struct kunit *test)
 
 static struct kunit_case channels_cases[] = {
 	KUNIT_CASE(bad_queue_pairs_are_refused),
+	KUNIT_CASE(remote_rights_are_refused_where_key_0_opens_all),
+	KUNIT_CASE(query_gives_the_path_in_use_after_a_migration),
 	KUNIT_CASE(bad_channels_are_refused),
 	KUNIT_CASE(clones_take_after_their_originals),
 	KUNIT_CASE(each_step_reads_its_fields),

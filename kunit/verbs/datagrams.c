@@ -30,9 +30,11 @@ static ibt_wc_t pass_datagram(struct kunit *test, struct endpoint *from, ibt_ud_
 static const struct family {
 	const char *name;
 	u64 near_ipv4;
+	bool odd_header;
 } families[] = {
 	{ "link-local IPv6" },
 	{ "IPv4", 0xffffc0000201 },
+	{ "IPv4 after junk, without a checksum", 0xffffc0000201, true },
 };
 
 NAMED_PARAMS(families);
@@ -54,6 +56,11 @@ static void reply_finds_the_sender(struct kunit *test)
 	}
 
 	wc = pass_datagram(test, &near, near.dest, &far);
+	if (row->odd_header) {
+		/* As some NICs leave it. By these bytes alone it would be IPv6. */
+		memset(far.buffer, 0x61, 20);
+		((union rdma_network_hdr *)far.buffer)->roce4grh.check = 0;
+	}
 	ASSERT_OK(test, ibt_alloc_ud_dest(far.hca, 0, far.pd, &reply));
 	EXPECT_OK(test, ibt_modify_reply_ud_dest(far.ud, reply, 0, &wc, far.self.buffer));
 	KUNIT_EXPECT_EQ(test, reply->ud_qkey, ENDPOINT_QKEY);
@@ -169,6 +176,84 @@ static void old_addresses_do_not_pile_up(struct kunit *test)
 	EXPECT_OK(test, ibt_free_channel(chan));
 }
 
+static const struct signaling {
+	const char *name;
+	int every;
+} signalings[] = {
+	{ "each send completes", 1 },
+	{ "every fourth send completes", 4 },
+};
+
+NAMED_PARAMS(signalings);
+
+static void addresses_are_held_only_for_sends_that_may_be_queued(struct kunit *test)
+{
+	const struct signaling *row = test->param_value;
+	ibt_ud_chan_alloc_args_t args = ud_args(&near);
+	struct ib_pd *pd = driver_qp(test, near.ud)->pd;
+	ibt_adds_vect_t av = endpoint_vector(&near);
+	ibt_send_wr_t wr = ud_send(near.dest);
+	ibt_channel_hdl_t chan;
+	int i, before;
+
+	args.ud_sizes = (ibt_chan_sizes_t){ 16000, 1, 1, 1 };
+	args.ud_flags = IBT_WR_SIGNALED;
+	ASSERT_OK(test, ibt_alloc_ud_channel(near.hca, 0, &args, &chan, NULL));
+	before = atomic_read(&pd->usecnt);
+	for (i = 0; i < 100; i++) {
+		av.av_dgid = i % 2 ? far.self.gid : near.self.gid;
+		ASSERT_OK(test, ibt_modify_ud_dest(near.dest, 0, 0x1234, &av));
+		KUNIT_EXPECT_EQ(test, atomic_read(&pd->usecnt), before + i % row->every);
+
+		wr.wr_flags = (i + 1) % row->every ? 0 : IBT_WR_SEND_SIGNAL;
+		ASSERT_OK(test, ibt_post_send(chan, &wr, 1, NULL));
+		if (wr.wr_flags)
+			EXPECT_COMPLETION(test, near.send_cq, IBT_WC_SUCCESS);
+	}
+	EXPECT_OK(test, ibt_free_channel(chan));
+}
+
+/* The completion that was left from before the reset must not count for the send after it. */
+static void reset_does_not_end_a_later_send(struct kunit *test)
+{
+	ibt_qp_info_t info = query_qp(test, near.ud)->qp_info;
+	struct ib_pd *pd = driver_qp(test, near.ud)->pd;
+	ibt_adds_vect_t av = endpoint_vector(&near);
+	ibt_send_wr_t wr = ud_send(near.dest);
+	int before = atomic_read(&pd->usecnt);
+
+	ASSERT_OK(test, endpoint_receive(&far, far.ud, 0, 100));
+	ASSERT_OK(test, ibt_post_send(near.ud, &wr, 1, NULL));
+	EXPECT_COMPLETION(test, far.recv_cq, IBT_WC_SUCCESS);
+	WAIT_FOR(test, real_ops.peek_cq(driver_qp(test, near.ud)->send_cq, 1));
+	set_ud_state(test, IBT_STATE_RTS, IBT_STATE_RESET);
+	ASSERT_OK(test, ibt_initialize_qp(near.ud, &info));
+
+	driver_ops()->post_send = hold_send;
+	ASSERT_OK(test, ibt_post_send(near.ud, &wr, 1, NULL));
+	EXPECT_COMPLETION(test, near.send_cq, IBT_WC_SUCCESS);
+	av.av_dgid = near.self.gid;
+	ASSERT_OK(test, ibt_modify_ud_dest(near.dest, 0, 0, &av));
+	KUNIT_EXPECT_EQ(test, atomic_read(&pd->usecnt), before + 1);
+}
+
+/* ib_core's timeout is a second. A busy machine may be that slow too, but not each time. */
+static void neighbour_that_answers_at_once_costs_no_timeout(struct kunit *test)
+{
+	ibt_adds_vect_t av = endpoint_vector(&near);
+	unsigned long began, least = ULONG_MAX;
+	int round;
+
+	for (round = 0; round < 5; round++) {
+		KUNIT_ASSERT_EQ(test, shell("ip neighbour flush dev near0 nud all"), 0);
+		began = jiffies;
+		EXPECT_OK(test, ibt_modify_ud_dest(near.dest, 0, 0, &av));
+		least = min(least, jiffies - began);
+	}
+	kunit_info(test, "%u ms\n", jiffies_to_msecs(least));
+	KUNIT_EXPECT_LT(test, least, HZ * 9 / 10);
+}
+
 static struct {
 	bool posting;
 	bool overlapped;
@@ -235,6 +320,10 @@ static struct kunit_case datagrams_cases[] = {
 	KUNIT_CASE(bad_destinations_are_refused),
 	KUNIT_CASE(send_outlives_its_destination),
 	KUNIT_CASE(old_addresses_do_not_pile_up),
+	KUNIT_CASE_PARAM(addresses_are_held_only_for_sends_that_may_be_queued,
+			 signalings_gen_params),
+	KUNIT_CASE(reset_does_not_end_a_later_send),
+	KUNIT_CASE(neighbour_that_answers_at_once_costs_no_timeout),
 	KUNIT_CASE(free_waits_for_a_post_that_has_not_returned),
 	KUNIT_CASE(failed_channel_starts_again_from_reset),
 	{}

@@ -254,12 +254,13 @@ static void memory_is_mapped_for_a_device_that_does_dma(struct kunit *test)
 	ibdev->dma_device = NULL;
 }
 
-static struct ib_qp *registrar;
-
-static int note_registrar(struct ib_qp *qp, const struct ib_send_wr *wr,
+/* The queue pair on which regions are registered falls into error before it is used. */
+static int break_and_post(struct ib_qp *qp, const struct ib_send_wr *wr,
 			  const struct ib_send_wr **bad)
 {
-	registrar = qp;
+	struct ib_qp_attr broken = { .qp_state = IB_QPS_ERR };
+
+	ib_modify_qp(qp, &broken, IB_QP_STATE);
 	return real_ops.post_send(qp, wr, bad);
 }
 
@@ -270,18 +271,15 @@ static int refuse_to_deregister(struct ib_mr *mr, struct ib_udata *udata)
 
 static void registration_survives_a_broken_queue_pair_and_a_dead_link(struct kunit *test)
 {
-	struct ib_qp_attr broken = { .qp_state = IB_QPS_ERR };
 	struct ib_pd *pd = driver_qp(test, near.rc)->pd;
-	int users;
+	int users = atomic_read(&pd->usecnt);
 
-	driver_ops()->post_send = note_registrar;
-	EXPECT_REGISTER(test, IBT_SUCCESS, near.self.buffer, 8);
-	users = atomic_read(&pd->usecnt);
-	KUNIT_EXPECT_EQ(test, ib_modify_qp(registrar, &broken, IB_QP_STATE), 0);
+	driver_ops()->post_send = break_and_post;
+	EXPECT_REGISTER(test, IBT_FAILURE, near.self.buffer, 8);
+	KUNIT_EXPECT_EQ(test, atomic_read(&pd->usecnt), users);
+	driver_ops()->post_send = real_ops.post_send;
 	expect_sent_from(test, near.buffer, BUFFER_SIZE);
 
-	/* It goes when it is idle, so this one needs a new one. */
-	WAIT_FOR(test, atomic_read(&pd->usecnt) < users);
 	KUNIT_ASSERT_EQ(test, shell("ip link set far0 down"), 0);
 	EXPECT_REGISTER(test, IBT_SUCCESS, near.self.buffer, 8);
 	KUNIT_ASSERT_EQ(test, shell("ip link set far0 up"), 0);

@@ -136,7 +136,7 @@ static void expect_invalid(struct kunit *test, struct endpoint *ep, ibt_srq_hdl_
 	KUNIT_EXPECT_EQ(test, count, 0);
 	EXPECT_STATUS(test, ibt_post_recv(ep->ud, &receive, 1, NULL), IBT_CHAN_HDL_INVALID);
 	EXPECT_STATUS(test, ibt_post_srq(srq, &receive, 1, NULL), IBT_SRQ_HDL_INVALID);
-	EXPECT_STATUS(test, ibt_poll_cq(ep->send_cq, &wc, 1, NULL), IBT_CQ_HDL_INVALID);
+	EXPECT_STATUS(test, ibt_poll_cq(ep->recv_cq, &wc, 1, NULL), IBT_CQ_HDL_INVALID);
 	EXPECT_STATUS(test, ibt_enable_cq_notify(ep->send_cq, 1), IBT_CQ_HDL_INVALID);
 	EXPECT_STATUS(test, ibt_modify_qp(ep->rc, 0, &info, NULL), IBT_CHAN_HDL_INVALID);
 	EXPECT_STATUS(test, ibt_initialize_qp(ep->rc, &info), IBT_CHAN_HDL_INVALID);
@@ -252,6 +252,7 @@ static void removal_during_traffic_leaves_safe_handles(struct kunit *test)
 	ibt_send_wr_t datagram = ud_send(near.dest);
 	static atomic_t writes;
 	struct job *job;
+	ibt_wc_t wc;
 
 	ibt_set_srq_private(srq, test);
 	ibt_set_cq_private(near.send_cq, &near);
@@ -266,7 +267,10 @@ static void removal_during_traffic_leaves_safe_handles(struct kunit *test)
 	WAIT_FOR(test, READ_ONCE(job->done));
 	EXPECT_STATUS(test, finish_job(test, job), IBT_CHAN_HDL_INVALID);
 
+	/* The job has had the one status of the send queue's CQ. */
+	EXPECT_STATUS(test, ibt_poll_cq(near.send_cq, &wc, 1, NULL), IBT_CQ_EMPTY);
 	expect_invalid(test, &near, srq);
+	EXPECT_STATUS(test, ibt_poll_cq(near.recv_cq, &wc, 1, NULL), IBT_CQ_EMPTY);
 	KUNIT_EXPECT_PTR_EQ(test, ibt_get_srq_private(srq), (void *)test);
 	KUNIT_EXPECT_PTR_EQ(test, ibt_get_cq_private(near.send_cq), (void *)&near);
 	KUNIT_EXPECT_PTR_EQ(test, ibt_get_chan_private(near.rc), (void *)&far);

@@ -96,3 +96,19 @@ load ../subnet
 	eventually holds /sys/class/ibtl_dm/0014050000000010/ioc1/services \
 		"0 0x0014050000000010 ibtl.sample"
 }
+
+# bats test_tags=smp
+@test "a client of ibmf whose module goes is unregistered, with its messages and transactions" {
+	plug active=1
+	modprobe ibtl_mad
+	# The second time shows that its class is free again.
+	for _ in 1 2; do
+		dmesg --clear
+		load_helper forgetful_mad
+		rmmod ibtl_forgetful_mad
+		logged "ibtl_mad: module ibtl_forgetful_mad went without unregistering its client on port 1"
+		holds "$(hca_dir swhca0)/clients" ""
+	done
+	rmmod ibtl_mad
+	lacks "callback ran" dmesg
+}

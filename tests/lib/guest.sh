@@ -27,7 +27,7 @@ boot_qemu() {
 	done
 
 	in_root "$CACHE/roots/qemu" timeout --foreground --kill-after=10 "$1" \
-		qemu-system-x86_64 "${machine[@]}" -m 1G -nodefaults -nic none -display none -no-reboot \
+		qemu-system-x86_64 "${machine[@]}" -m 2G -nodefaults -nic none -display none -no-reboot \
 		-kernel "/cache${IMAGE#"$CACHE"}" -initrd "$out/initramfs" \
 		-append "$options ${KERNEL_OPTIONS:-}" \
 		"${shares[@]}" -virtfs "local,mount_tag=out,path=$out,security_model=none" \

@@ -7,13 +7,13 @@
 
 readonly STOCK=(6.1 6.12 newest)
 # shellcheck disable=SC2034 # scripts/test uses them
-readonly USUAL=(kunit lint infiniband roce torture harness ibtlstat abi coverage) \
+readonly USUAL=(kunit lint infiniband roce torture harness lockdep ibtlstat abi coverage) \
 	EXTENDED=(install smp "${STOCK[@]}" slow demo) \
 	SLOW=(all-on-stock cross dkms-versions foreign-core kernels packages qemu-harness starve
 		suite-builds fuzz bench)
 
 kunit_suites() {
-	sed -nE 's/^(IBTL_SUITE\(|MAD_SUITE(_ON)?\(|RXE_SUITE\("ibtl_(verbs_)", )([a-z_]*).*/\3\4/p' \
+	sed -nE 's/^(IBTL_SUITE\(|MAD_SUITE(_ON)?\(|RXE_SUITE(_ON)?\("ibtl_(verbs_)", )([a-z_]*).*/\4\5/p' \
 		"$TOP"/kunit/*/*.c | xargs
 }
 

@@ -167,6 +167,17 @@ run_harness() {
 	KERNEL_OPTIONS=kunit.filter_glob=nothing expect_failure 300 no-cases "Ran 0 tests"
 }
 
+run_lockdep() {
+	local verdict
+
+	prepare uml
+	boot_guest lockdep 300 tests/guest/wait-under-lock </dev/null
+	verdict=$(judge_guest) || true
+	[[ $verdict == *"possible circular locking"*"(ibtl handler)take_lock"* ]] ||
+		die "lockdep did not report a wait under the handler's lock: $verdict"
+	tally 1 0
+}
+
 run_patch_code() {
 	install_ibtl 6.12
 	boot_guest patch-code 300 tests/guest/patch-code </dev/null

@@ -18,7 +18,7 @@ load ../guest
 	holds "$dir/ports/1/pkeys" ""
 	gids_agree siw0 1
 	same "$(probe siw0 found)" "$(</sys/class/infiniband/siw0/ports/1/gids/0) 0"
-	attributes_agree siw0
+	attributes_agree siw0 0
 
 	# siw sends no event for this.
 	ip link set eth0-peer down
@@ -58,4 +58,19 @@ load ../guest
 	echo 0 >/sys/module/ibtl_forgetful/parameters/hold
 	eventually test ! -e /sys/class/infiniband/rxe1 -a ! -e /sys/module/ibtl_forgetful
 	rmmod ibtl
+}
+
+# bats test_tags=smp
+@test "a CQ handler whose module goes is waited for and dropped, though the client stays" {
+	add_device rxe0 rxe eth0
+	eventually grep . "$(hca_dir rxe0)/ports/1/sgids"
+	load_helper stray_handler
+	rmmod ibtl_stray_handler
+	logged "ibtl: module ibtl_stray_handler went without unregistering the CQ handler"
+	logged "handler left"
+	holds "$(hca_dir rxe0)/clients" "nobody's"
+
+	rmmod ibtl
+	logged "client 'nobody's' never detached"
+	same "$(dmesg | grep -c "handler entered")" 1
 }

@@ -3,8 +3,8 @@
  * The fixture of the suites for management datagrams: the subnet with both ports active,
  * and clients of ibmf that record what they get. Tests run one at a time.
  */
-#ifndef IBTL_KUNIT_PARTY_H
-#define IBTL_KUNIT_PARTY_H
+#ifndef IBTL_KUNIT_AGENT_H
+#define IBTL_KUNIT_AGENT_H
 
 #include <ibtl/ibmf.h>
 
@@ -22,10 +22,10 @@
 #define PLAIN		VENDOR_09_MANAGER_AGENT
 #define PLAIN_DATA	232
 
-struct party {
+struct agent {
 	ibmf_handle_t hdl;
-	void (*react)(struct party *party, ibmf_msg_t *msg);	/* gets each unsolicited message */
-	void (*on_offline)(struct party *party);
+	void (*react)(struct agent *agent, ibmf_msg_t *msg);	/* gets each unsolicited message */
+	void (*on_offline)(struct agent *agent);
 	long result;			/* for those two */
 	bool blocked;			/* message callbacks do not go on */
 
@@ -36,24 +36,24 @@ struct party {
 
 	ibmf_msg_t *kept[64];		/* by keep(); the fixture frees them */
 	atomic_t nkept;
-	struct list_head letters;
+	struct list_head packets;
 };
 
 /* A message with its send buffers. */
-struct letter {
+struct packet {
 	ibmf_msg_t *msg;
 	struct list_head node;
-	struct party *party;
+	struct agent *agent;
 	ibmf_retrans_t retrans;
 	struct ib_mad_hdr hdr;
 	u8 data[];
 };
 
-int parties_init(struct kunit *test);
-void parties_exit(struct kunit *test);
-void dismiss_parties(struct kunit *test);
+int agents_init(struct kunit *test);
+void agents_exit(struct kunit *test);
+void unregister_agents(struct kunit *test);
 
-#define MAD_SUITE(suite) MAD_SUITE_ON(suite, parties_init, parties_exit, NULL)
+#define MAD_SUITE(suite) MAD_SUITE_ON(suite, agents_init, agents_exit, NULL)
 #define MAD_SUITE_ON(suite, init_fn, exit_fn, suite_exit_fn)	\
 static struct kunit_suite suite##_suite = {			\
 	.name = "ibtl_" #suite,					\
@@ -67,23 +67,23 @@ kunit_test_suite(suite##_suite)
 #define EXPECT_MF(test, call, want)	KUNIT_EXPECT_EQ(test, (int)(call), want)
 #define ASSERT_MF(test, call)		KUNIT_ASSERT_EQ(test, (int)(call), IBMF_SUCCESS)
 
-int try_join(u64 guid, u32 type, u32 flags, struct party **party);
-int try_join_as_agent(const struct ibmf_agent_info *info, u32 flags, struct party **party);
-struct party *join(struct kunit *test, u32 side, u32 type, u32 flags);
-struct party *serve(struct kunit *test, struct party *party, typeof(party->react) react);
-void set_blocked(struct party *party, bool blocked);
+int try_join(u64 guid, u32 type, u32 flags, struct agent **agent);
+int try_join_as_agent(const struct ibmf_agent_info *info, u32 flags, struct agent **agent);
+struct agent *join(struct kunit *test, u32 side, u32 type, u32 flags);
+struct agent *serve(struct kunit *test, struct agent *agent, typeof(agent->react) react);
+void set_blocked(struct agent *agent, bool blocked);
 
 /* Ways to react. echo() answers with the request's own data. */
-void keep(struct party *party, ibmf_msg_t *msg);
-void discard(struct party *party, ibmf_msg_t *msg);
-void echo(struct party *party, ibmf_msg_t *msg);
-ibmf_msg_t *kept(struct kunit *test, struct party *party, int index);
+void keep(struct agent *agent, ibmf_msg_t *msg);
+void discard(struct agent *agent, ibmf_msg_t *msg);
+void echo(struct agent *agent, ibmf_msg_t *msg);
+ibmf_msg_t *kept(struct kunit *test, struct agent *agent, int index);
 
 /* A Get with a new ID, to the far side. Its data is a pattern, led by any class header. */
-struct letter *write_letter(struct kunit *test, struct party *from, u8 mgmt_class, size_t len);
-int send_and_wait(struct letter *letter, u32 flags);
-int send_with_callback(struct letter *letter, u32 flags);
-void expect_echo(struct kunit *test, const struct letter *letter, size_t offset);
+struct packet *make_packet(struct kunit *test, struct agent *from, u8 mgmt_class, size_t len);
+int send_and_wait(struct packet *packet, u32 flags);
+int send_with_callback(struct packet *packet, u32 flags);
+void expect_echo(struct kunit *test, const struct packet *packet, size_t offset);
 
 /* Returns once the far side has dealt with all that the near side has sent. */
 void drain_wire(struct kunit *test);
@@ -97,4 +97,4 @@ static inline const struct ib_mad_hdr *received_hdr(const ibmf_msg_t *msg)
 	return (void *)msg->im_msgbufs_recv.im_bufs_mad_hdr;
 }
 
-#endif /* IBTL_KUNIT_PARTY_H */
+#endif /* IBTL_KUNIT_AGENT_H */

@@ -29,18 +29,22 @@ static const u32 accepted[] = {
 static const struct ibt_qp_info rc_on_port_1 = { .qp_transport.rc.rc_path.cep_hca_port_num = 1 };
 static const struct ibt_qp_info ud_on_port_1 = { .qp_transport.ud.ud_port = 1 };
 
-/* The device changes the state by itself when a request fails. */
-ibt_status_t ibtl_channel_ask(struct ibtl_channel *chan, struct ib_qp_attr *attr, int mask)
+/* The device changes the state by itself when a request fails, and the path when one does. */
+ibt_status_t ibtl_channel_query(struct ibtl_channel *chan, struct ib_qp_attr *attr, int mask)
 {
 	struct ib_qp_init_attr unused = {};
 	int err;
 
 	memset(attr, 0, sizeof(*attr));
+	if (chan->armed)
+		mask |= IB_QP_PATH_MIG_STATE;
 	err = ib_query_qp(chan->qp, attr, mask | IB_QP_STATE, &unused);
 	if (err)
 		return err == -ENOMEM ? IBT_INSUFF_RESOURCE : IBT_FAILURE;
 
 	WRITE_ONCE(chan->state, min_t(u32, attr->qp_state, IB_QPS_ERR));
+	if (chan->armed && attr->path_mig_state == IB_MIG_MIGRATED)
+		ibtl_channel_migrated(chan);
 	return IBT_SUCCESS;
 }
 
@@ -48,34 +52,42 @@ static noinline_for_stack ibt_status_t update_state(struct ibtl_channel *chan)
 {
 	struct ib_qp_attr attr;
 
-	return ibtl_channel_ask(chan, &attr, 0);
+	return ibtl_channel_query(chan, &attr, 0);
 }
 
-static ibt_status_t plain_step(struct ibtl_channel *chan, enum ib_qp_state to)
+static ibt_status_t plain_transition(struct ibtl_channel *chan, enum ib_qp_state to)
 {
-	return ibtl_channel_step(chan, to, 0,
-				 chan->transport == IBT_RC_SRV ? &rc_on_port_1 : &ud_on_port_1);
+	bool is_rc = chan->transport == IBT_RC_SRV;
+
+	return ibtl_channel_transition(chan, to, 0, is_rc ? &rc_on_port_1 : &ud_on_port_1);
 }
 
 static ibt_status_t flush(struct ibtl_channel *chan)
 {
+	ibt_status_t status;
+
 	/* Linux has no step from RESET to ERROR. */
-	if (chan->state == IB_QPS_RESET)
-		return plain_step(chan, IB_QPS_INIT) ?: plain_step(chan, IB_QPS_ERR);
-	return plain_step(chan, IB_QPS_ERR);
+	if (chan->state == IB_QPS_RESET) {
+		status = plain_transition(chan, IB_QPS_INIT);
+		if (status)
+			return status;
+	}
+	return plain_transition(chan, IB_QPS_ERR);
 }
 
 /* The channel is in RESET, and is so again after a failure. */
 ibt_status_t ibtl_channel_initialize(struct ibtl_channel *chan, const struct ibt_qp_info *info)
 {
-	ibt_status_t status = ibtl_channel_step(chan, IB_QPS_INIT, 0, info);
+	ibt_status_t status = ibtl_channel_transition(chan, IB_QPS_INIT, 0, info);
 
 	if (status || chan->transport == IBT_RC_SRV)
 		return status;
 
-	status = plain_step(chan, IB_QPS_RTR) ?: ibtl_channel_step(chan, IB_QPS_RTS, 0, info);
+	status = plain_transition(chan, IB_QPS_RTR);
+	if (!status)
+		status = ibtl_channel_transition(chan, IB_QPS_RTS, 0, info);
 	if (status)
-		plain_step(chan, IB_QPS_RESET);
+		plain_transition(chan, IB_QPS_RESET);
 	return status;
 }
 
@@ -110,7 +122,7 @@ static ibt_status_t modify(struct ibtl_channel *chan, u32 flags, const struct ib
 		return IBT_CHAN_ATTR_RO;
 	if (!flags)
 		return IBT_SUCCESS;
-	return to == IB_QPS_ERR ? flush(chan) : ibtl_channel_step(chan, to, flags, info);
+	return to == IB_QPS_ERR ? flush(chan) : ibtl_channel_transition(chan, to, flags, info);
 }
 
 static ibt_status_t check_info(struct ibtl_channel *chan, const struct ibt_qp_info *info)
@@ -125,12 +137,14 @@ ibt_status_t ibt_modify_qp(ibt_qp_hdl_t qp, ibt_cep_modify_flags_t flags, ibt_qp
 {
 	ibt_status_t status;
 
-	if (!ibtl_resource_enter(ibtl_res(qp)))
+	if (!ibtl_resource_lock(ibtl_res(qp)))
 		return IBT_CHAN_HDL_INVALID;
-	status = check_info(qp, info) ?: modify(qp, flags, info);
+	status = check_info(qp, info);
+	if (!status)
+		status = modify(qp, flags, info);
 	if (!status && got)
 		*got = (struct ibt_queue_sizes){ qp->sends.depth, qp->receives.depth };
-	ibtl_resource_leave(&qp->res);
+	ibtl_resource_unlock(&qp->res);
 	return status;
 }
 
@@ -138,14 +152,16 @@ ibt_status_t ibt_initialize_qp(ibt_qp_hdl_t qp, ibt_qp_info_t *info)
 {
 	ibt_status_t status;
 
-	if (!ibtl_resource_enter(ibtl_res(qp)))
+	if (!ibtl_resource_lock(ibtl_res(qp)))
 		return IBT_CHAN_HDL_INVALID;
-	status = check_info(qp, info) ?:
-		 qp->state == IB_QPS_RESET ? ibtl_channel_initialize(qp, info) :
-					     IBT_CHAN_STATE_INVALID;
+	status = check_info(qp, info);
+	if (!status && qp->state != IB_QPS_RESET)
+		status = IBT_CHAN_STATE_INVALID;
+	if (!status)
+		status = ibtl_channel_initialize(qp, info);
 	if (!status)
 		info->qp_state = (ibt_cep_state_t)qp->state;
-	ibtl_resource_leave(&qp->res);
+	ibtl_resource_unlock(&qp->res);
 	return status;
 }
 
@@ -153,13 +169,14 @@ ibt_status_t ibt_recover_ud_channel(ibt_channel_hdl_t chan)
 {
 	ibt_status_t status;
 
-	if (!ibtl_resource_enter(ibtl_res(chan)))
+	if (!ibtl_resource_lock(ibtl_res(chan)))
 		return IBT_CHAN_HDL_INVALID;
 	status = chan->transport == IBT_UD_SRV ? update_state(chan) : IBT_CHAN_SRV_TYPE_INVALID;
+	if (!status && chan->state != IB_QPS_SQE)
+		status = IBT_CHAN_STATE_INVALID;
 	if (!status)
-		status = chan->state == IB_QPS_SQE ? plain_step(chan, IB_QPS_RTS) :
-						     IBT_CHAN_STATE_INVALID;
-	ibtl_resource_leave(&chan->res);
+		status = plain_transition(chan, IB_QPS_RTS);
+	ibtl_resource_unlock(&chan->res);
 	return status;
 }
 
@@ -167,11 +184,11 @@ ibt_status_t ibt_flush_channel(ibt_channel_hdl_t chan)
 {
 	ibt_status_t status;
 
-	if (!ibtl_resource_enter(ibtl_res(chan)))
+	if (!ibtl_resource_lock(ibtl_res(chan)))
 		return IBT_CHAN_HDL_INVALID;
 	/* Only ibtl takes a channel out of RESET, so there is no need to ask. */
 	status = flush(chan);
-	ibtl_resource_leave(&chan->res);
+	ibtl_resource_unlock(&chan->res);
 	return status;
 }
 

@@ -8,48 +8,64 @@
 #include "verbs/address.h"
 
 #define TIMEOUT		(10 * HZ)
-/* On RoCE it pins a GID slot, which ib_core cannot use again meanwhile. */
 #define IDLE_LIFE	HZ
 
-static void close_registrar(struct ibtl_registrar *registrar)
+static int close_qp(struct ibtl_reg_qp *reg)
 {
-	if (!registrar->qp)
-		return;
-	ib_destroy_qp(registrar->qp);
-	ib_free_cq(registrar->cq);
-	registrar->qp = NULL;
+	int err;
+
+	if (!reg->qp)
+		return 0;
+
+	err = ibtl_destroy_qp(reg->qp);
+	if (err)
+		return err;
+	ib_free_cq(reg->cq);
+	reg->qp = NULL;
+	return 0;
 }
 
 static void expire(struct work_struct *work)
 {
-	struct ibtl_registrar *registrar = container_of(work, struct ibtl_registrar, expiry.work);
+	struct ibtl_pd *pd = container_of(work, struct ibtl_pd, reg_qp.expiry.work);
 
-	mutex_lock(&registrar->lock);
-	close_registrar(registrar);
-	mutex_unlock(&registrar->lock);
+	mutex_lock(&pd->reg_qp.lock);
+	close_qp(&pd->reg_qp);
+	mutex_unlock(&pd->reg_qp.lock);
+	ibtl_resource_put(&pd->res);
 }
 
 static void on_completion(struct ib_cq *cq, struct ib_wc *wc)
 {
-	struct ibtl_registrar *registrar = container_of(wc->wr_cqe, struct ibtl_registrar, cqe);
+	struct ibtl_reg_qp *reg = container_of(wc->wr_cqe, struct ibtl_reg_qp, cqe);
 
-	registrar->result = wc->status;
-	complete(&registrar->done);
+	reg->result = wc->status;
+	complete(&reg->done);
 }
 
-void ibtl_registrar_init(struct ibtl_registrar *registrar)
+void ibtl_reg_qp_init(struct ibtl_pd *pd)
 {
-	mutex_init(&registrar->lock);
-	registrar->cqe.done = on_completion;
-	init_completion(&registrar->done);
-	INIT_DELAYED_WORK(&registrar->expiry, expire);
+	struct ibtl_reg_qp *reg = &pd->reg_qp;
+
+	mutex_init(&reg->lock);
+	reg->cqe.done = on_completion;
+	init_completion(&reg->done);
+	INIT_DELAYED_WORK(&reg->expiry, expire);
 }
 
-/* No registration may be running, or come later. */
-void ibtl_registrar_stop(struct ibtl_registrar *registrar)
+/* No registration may be running. An expiry that has begun will find nothing to do. */
+int ibtl_reg_qp_stop(struct ibtl_pd *pd)
 {
-	cancel_delayed_work_sync(&registrar->expiry);
-	close_registrar(registrar);
+	struct ibtl_reg_qp *reg = &pd->reg_qp;
+	int err;
+
+	if (cancel_delayed_work(&reg->expiry))
+		ibtl_resource_put(&pd->res);
+
+	mutex_lock(&reg->lock);
+	err = close_qp(reg);
+	mutex_unlock(&reg->lock);
+	return err;
 }
 
 /* The last GID that will do, since the first is the one that a new MAC address replaces. */
@@ -81,7 +97,7 @@ static ibt_status_t route_to_self(struct ibtl_pd *pd, struct rdma_ah_attr *route
 
 	/* The cache may be behind ib_core, above all just after the HCA came. */
 	for (tries = 0; tries < 2; tries++) {
-		ibtl_for_each_port(port, pd->res.hca) {
+		ibtl_for_each_port(port, pd->res.owner->hca) {
 			if (tries)
 				ibtl_port_refresh(port);
 			if (aim_at_self(port, &av) &&
@@ -104,7 +120,7 @@ static int connect_to_self(struct ib_qp *qp, const struct rdma_ah_attr *route)
 		{ IB_QPS_RTS, IB_QP_TIMEOUT | IB_QP_RETRY_CNT | IB_QP_RNR_RETRY | IB_QP_SQ_PSN |
 			      IB_QP_MAX_QP_RD_ATOMIC },
 	};
-	/* With no rights and no receives, a packet that finds it can reach no memory. */
+	/* It has no rights and no receives, so it offers nothing to a packet that finds it. */
 	struct ib_qp_attr attr = {
 		.port_num = route->port_num,
 		.ah_attr = *route,
@@ -122,7 +138,7 @@ static int connect_to_self(struct ib_qp *qp, const struct rdma_ah_attr *route)
 
 static ibt_status_t make_queues(struct ibtl_pd *pd)
 {
-	struct ibtl_registrar *registrar = &pd->registrar;
+	struct ibtl_reg_qp *reg = &pd->reg_qp;
 	struct ib_qp_init_attr init = {
 		.cap = { .max_send_wr = 2, .max_recv_wr = 1, .max_send_sge = 1, .max_recv_sge = 1 },
 		.sq_sig_type = IB_SIGNAL_ALL_WR,
@@ -130,21 +146,21 @@ static ibt_status_t make_queues(struct ibtl_pd *pd)
 	};
 	struct ib_qp *qp;
 
-	registrar->cq = ib_alloc_cq(pd->ibpd->device, NULL, 4, 0, IB_POLL_UNBOUND_WORKQUEUE);
-	if (IS_ERR(registrar->cq))
-		return ibtl_made_status(registrar->cq);
+	reg->cq = ib_alloc_cq(pd->ibpd->device, NULL, 4, 0, IB_POLL_UNBOUND_WORKQUEUE);
+	if (IS_ERR(reg->cq))
+		return ibtl_made_status(reg->cq);
 
-	init.send_cq = registrar->cq;
-	init.recv_cq = registrar->cq;
+	init.send_cq = reg->cq;
+	init.recv_cq = reg->cq;
 	qp = ib_create_qp(pd->ibpd, &init);
 	if (IS_ERR(qp))
-		ib_free_cq(registrar->cq);
+		ib_free_cq(reg->cq);
 	else
-		registrar->qp = qp;
+		reg->qp = qp;
 	return ibtl_made_status(qp);
 }
 
-static ibt_status_t open_registrar(struct ibtl_pd *pd)
+static ibt_status_t open_qp(struct ibtl_pd *pd)
 {
 	struct rdma_ah_attr route;
 	ibt_status_t status = route_to_self(pd, &route);
@@ -152,49 +168,57 @@ static ibt_status_t open_registrar(struct ibtl_pd *pd)
 	if (status)
 		return status;
 
-	status = make_queues(pd) ?: ibtl_verb_status(connect_to_self(pd->registrar.qp, &route));
-	rdma_destroy_ah_attr(&route);
+	status = make_queues(pd);
+	if (!status)
+		status = ibtl_verb_status(connect_to_self(pd->reg_qp.qp, &route));
+	ibtl_destroy_ah_attr(&route);
 	return status;
 }
 
-static ibt_status_t post_and_wait(struct ibtl_registrar *registrar, struct ib_mr *mr, int access)
+static ibt_status_t post_and_wait(struct ibtl_reg_qp *reg, struct ib_mr *mr, int access)
 {
 	struct ib_reg_wr request = {
-		.wr = { .wr_cqe = &registrar->cqe, .opcode = IB_WR_REG_MR },
+		.wr = { .wr_cqe = &reg->cqe, .opcode = IB_WR_REG_MR },
 		.mr = mr,
 		.key = mr->rkey,
 		.access = access,
 	};
 	int err;
 
-	reinit_completion(&registrar->done);
-	err = ib_post_send(registrar->qp, &request.wr, NULL);
+	reinit_completion(&reg->done);
+	err = ib_post_send(reg->qp, &request.wr, NULL);
 	/* mlx5 refuses so the rights that its firmware cannot give in this way. */
 	if (err)
 		return err == -EINVAL ? IBT_NOT_SUPPORTED : ibtl_verb_status(err);
-	if (!wait_for_completion_timeout(&registrar->done, TIMEOUT) || registrar->result)
+	if (!wait_for_completion_timeout(&reg->done, TIMEOUT) || reg->result)
 		return IBT_FAILURE;
 	return IBT_SUCCESS;
 }
 
 /* On return the device has finished with the request, whatever the result. */
-ibt_status_t ibtl_registrar_register(struct ibtl_pd *pd, struct ib_mr *mr, int access)
+ibt_status_t ibtl_reg_qp_register(struct ibtl_pd *pd, struct ib_mr *mr, int access)
 {
-	struct ibtl_registrar *registrar = &pd->registrar;
-	ibt_status_t status;
-	bool fresh;
+	struct ibtl_reg_qp *reg = &pd->reg_qp;
+	ibt_status_t status = IBT_FAILURE;
 
-	mutex_lock(&registrar->lock);
+	mutex_lock(&reg->lock);
+	if (reg->qp)
+		status = post_and_wait(reg, mr, access);
 	/* One that has waited may have fallen into error meanwhile. */
-	do {
-		fresh = !registrar->qp;
-		status = fresh ? open_registrar(pd) : IBT_SUCCESS;
-		status = status ?: post_and_wait(registrar, mr, access);
-		if (status)
-			close_registrar(registrar);
-	} while (status && !fresh);
+	if (status && !close_qp(reg)) {
+		status = open_qp(pd);
+		if (!status)
+			status = post_and_wait(reg, mr, access);
+	}
 
-	mod_delayed_work(system_power_efficient_wq, &registrar->expiry, IDLE_LIFE);
-	mutex_unlock(&registrar->lock);
+	/* It is kept for the next region only if it pins no GID slot, which on RoCE it does. */
+	if (reg->qp && (status || reg->qp->av_sgid_attr))
+		close_qp(reg);
+	if (reg->qp) {
+		kref_get(&pd->res.ref);
+		if (mod_delayed_work(ibtl_cleanup_wq, &reg->expiry, IDLE_LIFE))
+			ibtl_resource_put(&pd->res);
+	}
+	mutex_unlock(&reg->lock);
 	return status;
 }

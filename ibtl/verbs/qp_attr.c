@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* One step of a queue pair: which attributes it takes, and their values for ib_core. */
+/* One transition of a queue pair: which attributes it takes, and their values for ib_core. */
 
 #include "verbs/channel.h"
 
@@ -26,7 +26,7 @@ static const struct {
 	{ IBT_CEP_SET_MIG, IB_QP_PATH_MIG_STATE },
 };
 
-struct step {
+struct transition {
 	struct ibtl_channel *chan;
 	int mask;
 	struct ib_qp_attr attr;
@@ -46,7 +46,7 @@ static int required_mask(bool rc, enum ib_qp_state from, enum ib_qp_state to)
 	return 0;
 }
 
-/* 0 for an illegal step. ib_core refuses an attribute that means nothing to it, so those go. */
+/* 0 for an illegal transition. ib_core refuses attributes that mean nothing to it, so those go. */
 static int choose_mask(const struct ibtl_channel *chan, enum ib_qp_state to, u32 flags)
 {
 	int mask = IB_QP_STATE | required_mask(chan->transport == IBT_RC_SRV, chan->state, to);
@@ -83,42 +83,47 @@ static ibt_status_t check_port(struct ibtl_hca *hca, u32 num, u16 pkey_index, u3
 	return status;
 }
 
-/* What the step does not set keeps its value. */
-static ibt_status_t read_port(struct step *step, u32 port, u16 pkey_index, u32 mtu)
+/* What the transition does not set keeps its value. */
+static ibt_status_t read_port(struct transition *change, u32 port, u16 pkey_index, u32 mtu)
 {
-	const struct ibt_cep_path *path = &step->chan->path;
-	struct ib_qp_attr *attr = &step->attr;
+	const struct ibt_cep_path *path = &change->chan->path;
+	struct ib_qp_attr *attr = &change->attr;
 
-	attr->port_num = step->mask & IB_QP_PORT ? port : path->cep_hca_port_num;
-	attr->pkey_index = step->mask & IB_QP_PKEY_INDEX ? pkey_index : path->cep_pkey_ix;
-	attr->path_mtu = step->mask & IB_QP_PATH_MTU ? mtu ?: U8_MAX : 0;
-	if (!(step->mask & (IB_QP_PORT | IB_QP_PKEY_INDEX | IB_QP_PATH_MTU)))
+	attr->port_num = change->mask & IB_QP_PORT ? port : path->cep_hca_port_num;
+	attr->pkey_index = change->mask & IB_QP_PKEY_INDEX ? pkey_index : path->cep_pkey_ix;
+	attr->path_mtu = change->mask & IB_QP_PATH_MTU ? mtu ?: U8_MAX : 0;
+	if (!(change->mask & (IB_QP_PORT | IB_QP_PKEY_INDEX | IB_QP_PATH_MTU)))
 		return IBT_SUCCESS;
-	return check_port(step->chan->res.hca, attr->port_num, attr->pkey_index, attr->path_mtu);
+	return check_port(change->chan->res.owner->hca, attr->port_num, attr->pkey_index,
+			  attr->path_mtu);
 }
 
-static void read_rights(struct step *step, u32 flags, u32 wanted)
+static ibt_status_t read_rights(struct transition *change, u32 flags, u32 wanted)
 {
 	u32 copied = (flags & IBT_CEP_SET_RDMA_R ? IBT_CEP_RDMA_RD : 0) |
 		     (flags & IBT_CEP_SET_RDMA_W ? IBT_CEP_RDMA_WR : 0) |
 		     (flags & IBT_CEP_SET_ATOMIC ? IBT_CEP_ATOMIC : 0);
 	u32 control;
 
-	if (step->chan->state == IB_QPS_RESET)
+	if (change->chan->state == IB_QPS_RESET)
 		copied = IBT_CEP_RDMA_RD | IBT_CEP_RDMA_WR | IBT_CEP_ATOMIC;
-	control = (step->chan->control & ~copied) | (wanted & copied);
+	control = (change->chan->control & ~copied) | (wanted & copied);
+	/* With any right, a peer could use that key, and no region would limit it. */
+	if (control && ibtl_driver_of(change->chan->qp->device)->key_0_opens_all)
+		return IBT_NOT_SUPPORTED;
 
-	step->control = control;
-	step->attr.qp_access_flags = (control & IBT_CEP_RDMA_RD ? IB_ACCESS_REMOTE_READ : 0) |
+	change->control = control;
+	change->attr.qp_access_flags = (control & IBT_CEP_RDMA_RD ? IB_ACCESS_REMOTE_READ : 0) |
 				     (control & IBT_CEP_RDMA_WR ? IB_ACCESS_REMOTE_WRITE : 0) |
 				     (control & IBT_CEP_ATOMIC ? IB_ACCESS_REMOTE_ATOMIC : 0);
+	return IBT_SUCCESS;
 }
 
-static ibt_status_t read_rc_numbers(struct step *step, const struct ibt_qp_rc_attr *rc)
+static ibt_status_t read_rc_numbers(struct transition *change, const struct ibt_qp_rc_attr *rc)
 {
-	const struct ibt_hca_attr *limits = &step->chan->res.hca->attr;
-	struct ib_qp_attr *attr = &step->attr;
-	int mask = step->mask;
+	const struct ibt_hca_attr *limits = &change->chan->res.owner->hca->attr;
+	struct ib_qp_attr *attr = &change->attr;
+	int mask = change->mask;
 
 	if (((mask & IB_QP_MAX_QP_RD_ATOMIC) && rc->rc_rdma_ra_out > limits->hca_max_rdma_out_qp) ||
 	    ((mask & IB_QP_MAX_DEST_RD_ATOMIC) && rc->rc_rdma_ra_in > limits->hca_max_rdma_in_qp) ||
@@ -139,106 +144,144 @@ static ibt_status_t read_rc_numbers(struct step *step, const struct ibt_qp_rc_at
 	return IBT_SUCCESS;
 }
 
-static ibt_status_t read_migration(struct step *step, const struct ibt_qp_rc_attr *rc)
+static ibt_status_t read_migration(struct transition *change, const struct ibt_qp_rc_attr *rc)
 {
 	const struct ibt_cep_path *alt = &rc->rc_alt_path;
-	struct ibtl_hca *hca = step->chan->res.hca;
-	struct ib_qp_attr *attr = &step->attr;
+	struct ibtl_hca *hca = change->chan->res.owner->hca;
+	struct ib_qp_attr *attr = &change->attr;
+	ibt_status_t status;
 
-	if (!(step->mask & (IB_QP_ALT_PATH | IB_QP_PATH_MIG_STATE)))
+	if (!(change->mask & (IB_QP_ALT_PATH | IB_QP_PATH_MIG_STATE)))
 		return IBT_SUCCESS;
 	if (!(hca->attr.hca_flags & IBT_HCA_AUTO_PATH_MIG) ||
 	    !rdma_protocol_ib(hca->owner.ibdev, attr->port_num))
 		return IBT_APM_NOT_SUPPORTED;
 
-	if (step->mask & IB_QP_PATH_MIG_STATE) {
+	if (change->mask & IB_QP_PATH_MIG_STATE) {
 		if (rc->rc_mig_state != IBT_STATE_MIGRATED && rc->rc_mig_state != IBT_STATE_REARMED)
 			return IBT_CHAN_APM_STATE_INVALID;
 		attr->path_mig_state = rc->rc_mig_state == IBT_STATE_REARMED ? IB_MIG_REARM :
 									       IB_MIG_MIGRATED;
 	}
-	if (!(step->mask & IB_QP_ALT_PATH))
+	if (!(change->mask & IB_QP_ALT_PATH))
 		return IBT_SUCCESS;
 
 	attr->alt_port_num = alt->cep_hca_port_num;
 	attr->alt_pkey_index = alt->cep_pkey_ix;
 	attr->alt_timeout = min_t(u8, alt->cep_timeout, MAX_TIMEOUT);
-	return check_port(hca, attr->alt_port_num, attr->alt_pkey_index, 0) ?:
-	       ibtl_route_from_vector(step->chan->pd, attr->alt_port_num, &alt->cep_adds_vect,
+	status = check_port(hca, attr->alt_port_num, attr->alt_pkey_index, 0);
+	if (status)
+		return status;
+	return ibtl_route_from_vector(change->chan->pd, attr->alt_port_num, &alt->cep_adds_vect,
 				      &attr->alt_ah_attr);
 }
 
-static ibt_status_t read_rc(struct step *step, u32 flags, const struct ibt_qp_info *info)
+static ibt_status_t read_rc(struct transition *change, u32 flags, const struct ibt_qp_info *info)
 {
 	const struct ibt_qp_rc_attr *rc = &info->qp_transport.rc;
 	const struct ibt_cep_path *path = &rc->rc_path;
 	ibt_status_t status;
 
-	read_rights(step, flags, info->qp_flags);
-	status = read_port(step, path->cep_hca_port_num, path->cep_pkey_ix, rc->rc_path_mtu) ?:
-		 read_rc_numbers(step, rc) ?: read_migration(step, rc);
-	if (status || !(step->mask & IB_QP_AV))
+	status = read_rights(change, flags, info->qp_flags);
+	if (status)
 		return status;
-	return ibtl_route_from_vector(step->chan->pd, step->attr.port_num, &path->cep_adds_vect,
-				      &step->attr.ah_attr);
+	status = read_port(change, path->cep_hca_port_num, path->cep_pkey_ix, rc->rc_path_mtu);
+	if (status)
+		return status;
+	status = read_rc_numbers(change, rc);
+	if (status)
+		return status;
+	status = read_migration(change, rc);
+	if (status || !(change->mask & IB_QP_AV))
+		return status;
+	return ibtl_route_from_vector(change->chan->pd, change->attr.port_num, &path->cep_adds_vect,
+				      &change->attr.ah_attr);
 }
 
-static ibt_status_t read_ud(struct step *step, const struct ibt_qp_ud_attr *ud)
+static ibt_status_t read_ud(struct transition *change, const struct ibt_qp_ud_attr *ud)
 {
-	step->attr.qkey = ud->ud_qkey;
-	step->attr.sq_psn = ud->ud_sq_psn;
-	return read_port(step, ud->ud_port, ud->ud_pkey_ix, 0);
+	change->attr.qkey = ud->ud_qkey;
+	change->attr.sq_psn = ud->ud_sq_psn;
+	return read_port(change, ud->ud_port, ud->ud_pkey_ix, 0);
 }
 
-static void remember(const struct step *step)
+/* The alternate path has become the one in use. */
+void ibtl_channel_migrated(struct ibtl_channel *chan)
 {
-	const struct ib_qp_attr *attr = &step->attr;
-	struct ibtl_channel *chan = step->chan;
+	chan->path = chan->alt_path;
+	chan->alt_path = (struct ibt_cep_path){};
+	chan->armed = false;
+}
+
+/* No send that was accepted so far can leave any more, and the next will be the queue's first. */
+static void restart_history(struct ibtl_channel *chan)
+{
+	/* Else a completion of an earlier send would be counted for a later one. */
+	ibtl_cq_sweep(chan->send_cq);
+	ibtl_history_clear(chan->history);
+	ibtl_destroy_unused_addresses(chan->pd);
+}
+
+static void remember(const struct transition *change)
+{
+	const struct ib_qp_attr *attr = &change->attr;
+	struct ibtl_channel *chan = change->chan;
 
 	WRITE_ONCE(chan->state, attr->qp_state);
-	if (attr->qp_state == IB_QPS_RESET || attr->qp_state == IB_QPS_ERR)
-		ibtl_history_clear(chan->history);
+	/* A post that saw the old state must not count its sends into the new history. */
+	if (chan->history && attr->qp_state == IB_QPS_RESET)
+		ibtl_queue_drain(&chan->sends);
+	if (chan->history && (attr->qp_state == IB_QPS_RESET || attr->qp_state == IB_QPS_ERR))
+		restart_history(chan);
 	chan->path.cep_hca_port_num = attr->port_num;
 	chan->path.cep_pkey_ix = attr->pkey_index;
-	if (step->mask & IB_QP_ACCESS_FLAGS)
-		chan->control = step->control;
-	if (step->mask & IB_QP_QKEY)
+	if (change->mask & IB_QP_ACCESS_FLAGS)
+		chan->control = change->control;
+	if (change->mask & IB_QP_QKEY)
 		chan->qkey = attr->qkey;
-	if (step->mask & IB_QP_TIMEOUT)
+	if (change->mask & IB_QP_TIMEOUT)
 		chan->path.cep_timeout = attr->timeout;
-	if (step->mask & IB_QP_AV)
+	if (change->mask & IB_QP_AV)
 		ibtl_route_to_vector(&attr->ah_attr, &chan->path.cep_adds_vect);
-	if (step->mask & IB_QP_ALT_PATH) {
+	if (change->mask & IB_QP_ALT_PATH) {
 		ibtl_route_to_vector(&attr->alt_ah_attr, &chan->alt_path.cep_adds_vect);
 		chan->alt_path.cep_hca_port_num = attr->alt_port_num;
 		chan->alt_path.cep_pkey_ix = attr->alt_pkey_index;
 		chan->alt_path.cep_timeout = attr->alt_timeout;
 	}
+
+	if (attr->qp_state == IB_QPS_RESET)
+		chan->armed = false;
+	else if ((change->mask & IB_QP_PATH_MIG_STATE) && attr->path_mig_state == IB_MIG_REARM)
+		chan->armed = true;
+	else if ((change->mask & IB_QP_PATH_MIG_STATE) && chan->armed)
+		ibtl_channel_migrated(chan);
 }
 
 /* From chan->state. @flags are those of attributes; others are ignored. */
-ibt_status_t ibtl_channel_step(struct ibtl_channel *chan, enum ib_qp_state to, u32 flags,
-			       const struct ibt_qp_info *info)
+ibt_status_t ibtl_channel_transition(struct ibtl_channel *chan, enum ib_qp_state to, u32 flags,
+				     const struct ibt_qp_info *info)
 {
-	struct step step = {
+	struct transition change = {
 		.chan = chan,
 		.mask = choose_mask(chan, to, flags),
 		.attr = { .qp_state = to, .en_sqd_async_notify = 1 },
 	};
 	ibt_status_t status;
 
-	if (!step.mask)
+	if (!change.mask)
 		return IBT_CHAN_STATE_INVALID;
 
 	if (chan->transport == IBT_RC_SRV)
-		status = read_rc(&step, flags, info);
+		status = read_rc(&change, flags, info);
 	else
-		status = read_ud(&step, &info->qp_transport.ud);
-	status = status ?: ibtl_verb_status(ib_modify_qp(chan->qp, &step.attr, step.mask));
+		status = read_ud(&change, &info->qp_transport.ud);
 	if (!status)
-		remember(&step);
+		status = ibtl_verb_status(ibtl_modify_qp(chan->qp, &change.attr, change.mask));
+	if (!status)
+		remember(&change);
 
-	rdma_destroy_ah_attr(&step.attr.ah_attr);
-	rdma_destroy_ah_attr(&step.attr.alt_ah_attr);
+	ibtl_destroy_ah_attr(&change.attr.ah_attr);
+	ibtl_destroy_ah_attr(&change.attr.alt_ah_attr);
 	return status;
 }

@@ -11,7 +11,7 @@
 static ibt_cep_cmstate_t migration_state(const struct ibtl_channel *chan,
 					 const struct ib_qp_attr *attr)
 {
-	if (!(chan->res.hca->attr.hca_flags & IBT_HCA_AUTO_PATH_MIG))
+	if (!(chan->res.owner->hca->attr.hca_flags & IBT_HCA_AUTO_PATH_MIG))
 		return IBT_STATE_NOT_SUPPORTED;
 	return IBT_STATE_MIGRATED + attr->path_mig_state;
 }
@@ -53,13 +53,13 @@ static void describe(const struct ibtl_channel *chan, const struct ib_qp_attr *a
 		};
 }
 
-static ibt_status_t inspect(struct ibtl_channel *chan, int transport, bool has_output,
-			    struct ibt_qp_info *info)
+static ibt_status_t query_info(struct ibtl_channel *chan, int transport, bool has_output,
+			       struct ibt_qp_info *info)
 {
 	struct ib_qp_attr attr;
 	ibt_status_t status;
 
-	if (!ibtl_resource_enter(ibtl_res(chan)))
+	if (!ibtl_resource_lock(ibtl_res(chan)))
 		return IBT_CHAN_HDL_INVALID;
 
 	if (transport != ANY_TRANSPORT && transport != chan->transport)
@@ -67,18 +67,18 @@ static ibt_status_t inspect(struct ibtl_channel *chan, int transport, bool has_o
 	else if (!has_output)
 		status = IBT_INVALID_PARAM;
 	else
-		status = ibtl_channel_ask(chan, &attr, chan->transport == IBT_RC_SRV ?
-							RC_ATTRIBUTES : IB_QP_SQ_PSN);
+		status = ibtl_channel_query(chan, &attr, chan->transport == IBT_RC_SRV ?
+							  RC_ATTRIBUTES : IB_QP_SQ_PSN);
 	if (!status)
 		describe(chan, &attr, info);
-	ibtl_resource_leave(&chan->res);
+	ibtl_resource_unlock(&chan->res);
 	return status;
 }
 
 ibt_status_t ibt_query_qp(ibt_qp_hdl_t qp, ibt_qp_query_attr_t *attr)
 {
 	struct ibt_qp_info info;
-	ibt_status_t status = inspect(qp, ANY_TRANSPORT, attr, &info);
+	ibt_status_t status = query_info(qp, ANY_TRANSPORT, attr, &info);
 
 	if (status)
 		return status;
@@ -100,13 +100,13 @@ ibt_status_t ibt_query_rc_channel(ibt_channel_hdl_t chan, ibt_rc_chan_query_attr
 {
 	struct ibt_qp_info info;
 	const struct ibt_qp_rc_attr *rc = &info.qp_transport.rc;
-	ibt_status_t status = inspect(chan, IBT_RC_SRV, attr, &info);
+	ibt_status_t status = query_info(chan, IBT_RC_SRV, attr, &info);
 
 	if (status)
 		return status;
 
 	*attr = (struct ibt_rc_chan_query_attr){
-		.rc_hca_guid = chan->res.handle->guid,
+		.rc_hca_guid = chan->res.owner->guid,
 		.rc_scq = chan->send_cq,
 		.rc_rcq = chan->recv_cq,
 		.rc_pd = chan->pd,
@@ -133,14 +133,14 @@ ibt_status_t ibt_query_rc_channel(ibt_channel_hdl_t chan, ibt_rc_chan_query_attr
 ibt_status_t ibt_query_ud_channel(ibt_channel_hdl_t chan, ibt_ud_chan_query_attr_t *attr)
 {
 	struct ibt_qp_info info;
-	ibt_status_t status = inspect(chan, IBT_UD_SRV, attr, &info);
+	ibt_status_t status = query_info(chan, IBT_UD_SRV, attr, &info);
 
 	if (status)
 		return status;
 
 	*attr = (struct ibt_ud_chan_query_attr){
 		.ud_qpn = chan->qpn,
-		.ud_hca_guid = chan->res.handle->guid,
+		.ud_hca_guid = chan->res.owner->guid,
 		.ud_scq = chan->send_cq,
 		.ud_rcq = chan->recv_cq,
 		.ud_pd = chan->pd,

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-#ifndef IBTL_CLIENT_USERS_H
-#define IBTL_CLIENT_USERS_H
+#ifndef IBTL_CLIENT_HCA_CLIENTS_H
+#define IBTL_CLIENT_HCA_CLIENTS_H
 
 #include "client/client.h"
 
@@ -16,14 +16,10 @@ struct ibtl_pending {
 };
 
 /* The clients' side of one HCA: who has it open, and what they are still to hear. */
-struct ibtl_users {
+struct ibtl_hca_clients {
 	struct ibtl_hca *hca;		/* never changes */
 	struct xarray handles;		/* by client id; ibtl_clients_lock */
-	u64 version;			/* of @handles; ibtl_clients_lock */
 	bool detaching;			/* ibtl_clients_lock */
-
-	struct delayed_work watchdog;	/* runs during the removal alone */
-	unsigned int waited_s;		/* the watchdog's own */
 
 	struct work_struct delivery;
 	spinlock_t pending_lock;	/* taken under a port's refresh_lock */
@@ -31,16 +27,29 @@ struct ibtl_users {
 	struct ibtl_pending pending[];	/* pending_lock; by port number, 0 for the whole HCA */
 };
 
+struct ibtl_watchdog {
+	struct delayed_work work;
+	struct ibtl_hca *hca;
+	unsigned int seconds;
+};
+
+/* watchdog.c */
+void ibtl_watchdog_start(struct ibtl_watchdog *watchdog, struct ibtl_hca *hca);
+void ibtl_watchdog_stop(struct ibtl_watchdog *watchdog);
+
 /* queue.c */
 int ibtl_events_init(void);
 void ibtl_events_exit(void);
-int ibtl_users_create(struct ibtl_hca *hca);
-void ibtl_users_announce(struct ibtl_hca *hca);
-void ibtl_users_post(struct ibtl_hca *hca, const struct ibtl_news *news);
-void ibtl_users_evict(struct ibtl_hca *hca);
-void ibtl_users_destroy(struct ibtl_hca *hca);
+int ibtl_hca_clients_create(struct ibtl_hca *hca);
+void ibtl_announce_hca(struct ibtl_hca *hca);
+void ibtl_post_update(struct ibtl_hca *hca, const struct ibtl_port_update *update);
+void ibtl_end_events(struct ibtl_hca *hca);
+void ibtl_hca_clients_destroy(struct ibtl_hca *hca);
+
+/* handle.c */
+struct ibtl_handle *ibtl_get_next_handle(struct ibtl_hca *hca, unsigned long *id);
 
 /* deliver.c */
-void ibtl_deliver(struct ibtl_users *users, u32 code, u32 port, u32 changes);
+void ibtl_deliver(struct ibtl_hca *hca, u32 code, u32 port, u32 changes);
 
-#endif /* IBTL_CLIENT_USERS_H */
+#endif /* IBTL_CLIENT_HCA_CLIENTS_H */

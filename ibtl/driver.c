@@ -1,0 +1,39 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* All that is special about each driver. But for rxe's, it comes from reading Linux 6.12. */
+
+#include <linux/slab.h>
+
+#include "driver.h"
+
+static const struct ibtl_driver drivers[] = {
+	[RDMA_DRIVER_BNXT_RE] = { .einval_when_full = true },
+	[RDMA_DRIVER_CXGB4] = { .sends_no_events = true },
+	/* mana sends none either, but each query of it logs a line, and its netdev is watched. */
+	[RDMA_DRIVER_EFA] = { .sends_no_events = true },
+	[RDMA_DRIVER_HFI1] = {
+		.ignores_new_iova = true,
+		.key_0_opens_all = true,
+		.keeps_completions = true,
+	},
+	[RDMA_DRIVER_HNS] = { .sends_no_events = true },
+	[RDMA_DRIVER_MLX5] = { .refuses_atomics = true },
+	[RDMA_DRIVER_QIB] = {
+		.ignores_new_iova = true,
+		.key_0_opens_all = true,
+		.keeps_completions = true,
+	},
+	[RDMA_DRIVER_RXE] = {
+		/* It keeps 16 bytes for each in one kmalloc(), which warns if that is too much. */
+		.max_region_pages = KMALLOC_MAX_SIZE / 16,
+		.no_large_pages = true,
+		.flush_is_unsolicited = true,
+		.keeps_completions = true,
+	},
+};
+
+const struct ibtl_driver *ibtl_driver_of(const struct ib_device *ibdev)
+{
+	u32 id = ibdev->ops.driver_id;
+
+	return &drivers[id < ARRAY_SIZE(drivers) ? id : RDMA_DRIVER_UNKNOWN];
+}

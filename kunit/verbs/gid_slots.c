@@ -1,0 +1,114 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* What ibtl's addresses do to the host's GID table. */
+
+#include <linux/delay.h>
+#include <rdma/ib_cache.h>
+
+#include "fixture/rxe_pair.h"
+
+#define OTHER_MAC "02:00:00:00:00:77"
+
+/* The last byte of near's default GID in ib_core's table, or -1 if it has none. */
+static int default_gid_end(void)
+{
+	union ib_gid gid;
+
+	return rdma_query_gid(ibt_hca_ib_device(near.hca), 1, 0, &gid) ? -1 : gid.raw[15];
+}
+
+static int gid_slots_init(struct kunit *test)
+{
+	int err = rxe_pair_init(test);
+
+	/* No address, so that the default GID is the only one, and nothing that pins it. */
+	KUNIT_ASSERT_EQ(test, shell("ip address flush dev near0"), 0);
+	ASSERT_OK(test, endpoint_destroy(&near));
+	ASSERT_OK(test, endpoint_create(&near));
+	return err;
+}
+
+/* The next test gets a new cable. */
+static void gid_slots_exit(struct kunit *test)
+{
+	rxe_pair_exit(test);
+	rxe_pair_suite_exit(NULL);
+}
+
+static void registration_leaves_no_slot_pinned(struct kunit *test)
+{
+	struct ib_pd *pd = driver_qp(test, near.rc)->pd;
+	int users = atomic_read(&pd->usecnt);
+	ibt_mr_desc_t desc;
+	ibt_mr_hdl_t mr;
+
+	mr = register_mr(test, &near, near.buffer, 8, 0, &desc);
+	KUNIT_EXPECT_EQ(test, atomic_read(&pd->usecnt), users + 1);
+	KUNIT_ASSERT_EQ(test, shell("ip link set near0 address " OTHER_MAC), 0);
+	WAIT_FOR(test, default_gid_end() == 0x77);
+	EXPECT_OK(test, ibt_deregister_mr(near.hca, mr));
+}
+
+static ibt_status_t aim_dest(void)
+{
+	ibt_adds_vect_t av = endpoint_vector(&near);
+
+	return ibt_modify_ud_dest(near.dest, 0, 0, &av);
+}
+
+static ibt_status_t free_dest(void)
+{
+	return ibt_free_ud_dest(xchg(&near.dest, NULL));
+}
+
+static ibt_status_t connect_rc(void)
+{
+	return endpoint_connect_channel(&near, near.rc, near.self.rc_qpn);
+}
+
+static ibt_status_t free_rc(void)
+{
+	return ibt_free_channel(xchg(&near.rc, NULL));
+}
+
+static const struct pin {
+	const char *name;
+	ibt_status_t (*take)(void);
+	ibt_status_t (*drop)(void);
+} pins[] = {
+	{ "a destination", aim_dest, free_dest },
+	{ "a connected channel", connect_rc, free_rc },
+};
+
+NAMED_PARAMS(pins);
+
+static bool cache_lacks_default_gid(void)
+{
+	struct ibt_sgid_info slot;
+
+	return ibt_query_sgid(near.hca, 1, 0, &slot);
+}
+
+static void default_gid_comes_back_with_the_last_pin(struct kunit *test)
+{
+	const struct pin *row = test->param_value;
+
+	near.peer = near.self;
+	ASSERT_OK(test, row->take());
+	KUNIT_ASSERT_EQ(test, shell("ip link set near0 address " OTHER_MAC), 0);
+	WAIT_FOR(test, cache_lacks_default_gid());
+
+	/* Not a wait: time for the rescan that this loss starts, which must come too early. */
+	msleep(500);
+	KUNIT_EXPECT_EQ(test, default_gid_end(), -1);
+
+	EXPECT_OK(test, row->drop());
+	WAIT_FOR(test, default_gid_end() == 0x77);
+}
+
+static struct kunit_case gid_slots_cases[] = {
+	KUNIT_CASE(registration_leaves_no_slot_pinned),
+	KUNIT_CASE_PARAM(default_gid_comes_back_with_the_last_pin, pins_gen_params),
+	{}
+};
+
+RXE_SUITE_ON("ibtl_verbs_", gid_slots, gid_slots_init, gid_slots_exit, NULL);
