@@ -97,6 +97,7 @@ void bench_idle(struct bench *bench);
 
 /* Between the two newest HCAs, which must reach each other. */
 void bench_posting(struct bench *bench);
+void bench_resources(struct bench *bench);
 void bench_traffic(struct bench *bench);
 
 /* On a software HCA of their own, since they must change it. */

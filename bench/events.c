@@ -9,6 +9,7 @@
 
 #define SAMPLES	1000
 #define BURST	1000
+#define GAP_US	500
 #define QUIET_MS 100
 
 struct stopwatch {
@@ -51,8 +52,11 @@ static void time_events(struct bench *bench, struct stopwatch *watch)
 
 	ib_register_event_handler(&watch->peer);
 	for (i = 0; i < SAMPLES && !bench->err; i++) {
-		u64 began = ktime_get_ns();
+		u64 began;
 
+		/* Or a sample would include the uevent of the one before. */
+		usleep_range(GAP_US, 2 * GAP_US);
+		began = ktime_get_ns();
 		watch->hca->ports[1].attr.state = i % 2 ? IB_PORT_ACTIVE : IB_PORT_DOWN;
 		bench_check(bench, i % 2 ? hears(watch, IB_EVENT_PORT_ACTIVE, IBT_EVENT_PORT_UP) :
 					   hears(watch, IB_EVENT_PORT_ERR, IBT_ERROR_PORT_DOWN),

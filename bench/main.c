@@ -33,6 +33,7 @@ static struct benchmark {
 	{ "listing", bench_listing, true },
 	{ "idle", bench_idle },
 	{ "posting", bench_posting },
+	{ "resources", bench_resources },
 	{ "traffic", bench_traffic },
 	{ "changed_refresh", bench_changed_refresh },
 	{ "events", bench_events },

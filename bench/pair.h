@@ -41,6 +41,7 @@ void pair_unmap(struct pair *pair, int side);
 struct pair *ibtl_pair_create(struct bench *bench, struct endpoint **ends);
 void ibtl_pair_destroy(struct pair *pair);
 struct pair *native_pair_create(const struct endpoint *ends);
+bool native_pair_register(struct pair *pair, void *start, size_t len);
 void native_pair_destroy(struct pair *pair);
 
 #endif /* IBTL_BENCH_PAIR_H */

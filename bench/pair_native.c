@@ -172,6 +172,43 @@ struct pair *native_pair_create(const struct endpoint *ends)
 	return NULL;
 }
 
+static bool post_registration(struct side *side, struct ib_mr *mr)
+{
+	struct ib_reg_wr request = { { .opcode = IB_WR_REG_MR }, mr, mr->rkey,
+				     IB_ACCESS_LOCAL_WRITE };
+	unsigned long deadline = jiffies + 60 * HZ;
+	struct ib_wc wc = { .status = IB_WC_GENERAL_ERR };
+
+	if (ib_post_send(side->qp, &request.wr, NULL))
+		return false;
+	while (!ib_poll_cq(side->cqs[SENDS], 1, &wc) && time_before(jiffies, deadline))
+		schedule();
+	return !wc.status;
+}
+
+/* Maps the memory, registers it on the queue pair that is connected already, and undoes both. */
+bool native_pair_register(struct pair *pair, void *start, size_t len)
+{
+	struct side *side = side_of(pair, 0);
+	struct ib_device *ibdev = side->pd->device;
+	struct scatterlist sg;
+	struct ib_mr *mr;
+	bool done = false;
+
+	sg_init_one(&sg, start, len);
+	if (!ib_dma_map_sg(ibdev, &sg, 1, DMA_BIDIRECTIONAL))
+		return false;
+
+	mr = ib_alloc_mr(side->pd, IB_MR_TYPE_MEM_REG, len / PAGE_SIZE);
+	if (!IS_ERR(mr)) {
+		done = ib_map_mr_sg(mr, &sg, 1, NULL, PAGE_SIZE) == 1 &&
+		       post_registration(side, mr);
+		ib_dereg_mr(mr);
+	}
+	ib_dma_unmap_sg(ibdev, &sg, 1, DMA_BIDIRECTIONAL);
+	return done;
+}
+
 void native_pair_destroy(struct pair *pair)
 {
 	struct native_pair *p = container_of(pair, struct native_pair, pair);
