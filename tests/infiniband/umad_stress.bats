@@ -4,7 +4,6 @@
 
 load ../subnet
 
-# bats test_tags=smp
 @test "the same calls give the same results on ib_umad and ibtl_umad" {
 	compare_drivers 12
 }

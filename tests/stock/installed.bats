@@ -23,12 +23,16 @@ load ../guest
 	logged "ibt_watch: $(guid_of rxe0) port 1: active"
 	[[ $(ibtlstat --version) == *"reload ibtl"* ]]
 
-	run ! modprobe ibtl_mad
-	logged "ibtl: ibtl_mad is of build [0-9.]+\+[0-9a-f]+, but the loaded ibtl is .*; reload"
+	# A kernel with symbol versions may see it first, in what the modules export to each other.
+	is_refused() {
+		local by_ibtl="ibtl: $1 is of build [0-9.]+\+[0-9a-f]+, but the loaded ibtl is .*; reload"
+
+		run ! modprobe "$1"
+		logged "$by_ibtl|$1: disagrees about version of symbol ibtl_"
+	}
+	is_refused ibtl_mad
 	insmod /build/grown/ibtl/ibtl_mad.ko
-	for name in ibtl_dm ibtl_umad; do
-		run ! modprobe $name
-		logged "ibtl: $name is of build"
-	done
+	is_refused ibtl_dm
+	is_refused ibtl_umad
 	rmmod ibt_watch ibtl_mad ibtl
 }
