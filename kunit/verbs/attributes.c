@@ -118,7 +118,8 @@ static void use_port_in_sqd(struct kunit *test)
 
 	info.qp_state = IBT_STATE_SQD;
 	EXPECT_OK(test, ibt_modify_qp(near.rc, IBT_CEP_SET_STATE, &info, NULL));
-	EXPECT_OK(test, ibt_modify_qp(near.rc, IBT_CEP_SET_PORT, &info, NULL));
+	/* rxe refuses every change until the queue has drained. */
+	WAIT_FOR(test, ibt_modify_qp(near.rc, IBT_CEP_SET_PORT, &info, NULL) == IBT_SUCCESS);
 }
 
 static void use_dma_region(struct kunit *test)

@@ -63,9 +63,11 @@ hca_dir() {
 
 # holds FILE TEXT
 holds() {
-	local text
+	local text=
 
-	text=$(<"$1") || return
+	# Not $(<FILE), which ends the shell if the file is missing.
+	IFS= read -rd '' text <"$1" || true
+	text=${text%$'\n'}
 	# The shell takes a read that fails for an empty one.
 	[[ $text ]] || cat "$1" || return
 	[[ $text == "$2" ]] || { echo "$1 holds '$text', not '$2'" && false; }
