@@ -92,6 +92,7 @@ void bench_clients(struct bench *bench);
 /* On all the HCAs that there are. */
 void bench_gid_search(struct bench *bench);
 void bench_by_guid(struct bench *bench);
+void bench_sources(struct bench *bench);
 void bench_listing(struct bench *bench);
 void bench_idle(struct bench *bench);
 

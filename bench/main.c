@@ -30,6 +30,7 @@ static struct benchmark {
 	{ "clients", bench_clients, true },
 	{ "gid_search", bench_gid_search },
 	{ "by_guid", bench_by_guid },
+	{ "sources", bench_sources, true },
 	{ "listing", bench_listing, true },
 	{ "idle", bench_idle },
 	{ "posting", bench_posting },

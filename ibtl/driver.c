@@ -6,16 +6,20 @@
 #include "driver.h"
 
 static const struct ibtl_driver drivers[] = {
-	[RDMA_DRIVER_BNXT_RE] = { .einval_when_full = true },
-	[RDMA_DRIVER_CXGB4] = { .sends_no_events = true },
-	/* mana sends none either, but each query of it logs a line, and its netdev is watched. */
+	[RDMA_DRIVER_BNXT_RE] = { .einval_when_full = true, .asks_ethtool = true },
+	[RDMA_DRIVER_CXGB4] = { .sends_no_events = true, .asks_ethtool = true },
 	[RDMA_DRIVER_EFA] = { .sends_no_events = true },
+	[RDMA_DRIVER_ERDMA] = { .asks_ethtool = true },
 	[RDMA_DRIVER_HFI1] = {
 		.ignores_new_iova = true,
 		.key_0_opens_all = true,
 		.keeps_completions = true,
 	},
-	[RDMA_DRIVER_HNS] = { .sends_no_events = true },
+	[RDMA_DRIVER_HNS] = { .sends_no_events = true, .asks_ethtool = true },
+	[RDMA_DRIVER_IRDMA] = { .asks_ethtool = true },
+#ifdef HAVE_RDMA_DRIVER_MANA
+	[RDMA_DRIVER_MANA] = { .sends_no_events = true, .asks_ethtool = true },
+#endif
 	[RDMA_DRIVER_MLX5] = { .refuses_atomics = true },
 	[RDMA_DRIVER_QIB] = {
 		.ignores_new_iova = true,
@@ -28,7 +32,10 @@ static const struct ibtl_driver drivers[] = {
 		.no_large_pages = true,
 		.flush_is_unsolicited = true,
 		.keeps_completions = true,
+		.asks_ethtool = true,
 	},
+	[RDMA_DRIVER_SIW] = { .asks_ethtool = true },
+	[RDMA_DRIVER_USNIC] = { .asks_ethtool = true },
 };
 
 const struct ibtl_driver *ibtl_driver_of(const struct ib_device *ibdev)

@@ -24,6 +24,8 @@ struct ibtl_driver {
 	bool keeps_completions;
 	/* Its ports change without an event. */
 	bool sends_no_events;
+	/* Its port query uses ib_get_eth_speed(), which logs a line if ethtool knows no speed. */
+	bool asks_ethtool;
 };
 
 const struct ibtl_driver *ibtl_driver_of(const struct ib_device *ibdev);

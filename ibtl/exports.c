@@ -69,6 +69,11 @@ EXPORT_SYMBOL_GPL(ibt_query_hca_byguid);
 EXPORT_SYMBOL_GPL(ibt_modify_system_image);
 EXPORT_SYMBOL_GPL(ibt_modify_system_image_byguid);
 
+/* managed.h */
+EXPORT_SYMBOL_GPL(ibt_register_client);
+EXPORT_SYMBOL_GPL(__ibt_register_client);
+EXPORT_SYMBOL_GPL(ibt_unregister_client);
+
 /* mr.h */
 EXPORT_SYMBOL_GPL(ibt_register_mr);
 EXPORT_SYMBOL_GPL(ibt_register_dma_mr);
@@ -96,6 +101,7 @@ EXPORT_SYMBOL_GPL(ibt_free_pd);
 EXPORT_SYMBOL_GPL(ibt_pkey2index);
 EXPORT_SYMBOL_GPL(ibt_pkey2index_byguid);
 EXPORT_SYMBOL_GPL(ibt_find_partition);
+EXPORT_SYMBOL_GPL(ibt_find_partition_byguid);
 EXPORT_SYMBOL_GPL(ibt_index2pkey);
 EXPORT_SYMBOL_GPL(ibt_index2pkey_byguid);
 
@@ -118,6 +124,14 @@ EXPORT_SYMBOL_GPL(ibt_modify_qp);
 EXPORT_SYMBOL_GPL(ibt_query_qp);
 EXPORT_SYMBOL_GPL(ibt_flush_qp);
 EXPORT_SYMBOL_GPL(ibt_free_qp);
+
+/* source.h */
+EXPORT_SYMBOL_GPL(ibt_get_sources);
+EXPORT_SYMBOL_GPL(ibt_watch_sources);
+EXPORT_SYMBOL_GPL(ibt_unwatch_sources);
+EXPORT_SYMBOL_GPL(ibt_source_to_av);
+EXPORT_SYMBOL_GPL(ibt_ip_to_gid);
+EXPORT_SYMBOL_GPL(ibt_gid_to_ip);
 
 /* srq.h */
 EXPORT_SYMBOL_GPL(ibt_alloc_srq);

@@ -20,4 +20,21 @@ static inline union ib_gid ibtl_wire_gid(struct ibt_gid gid)
 	};
 }
 
+static inline bool ibtl_gid_is_zero(const struct ibt_gid *gid)
+{
+	return !gid->gid_prefix && !gid->gid_guid;
+}
+
+/* ::ffff:a.b.c.d */
+static inline bool ibtl_gid_is_ipv4(const struct ibt_gid *gid)
+{
+	return !gid->gid_prefix && upper_32_bits(gid->gid_guid) == 0xffff;
+}
+
+/* fe80::/10 */
+static inline bool ibtl_gid_is_link_local(const struct ibt_gid *gid)
+{
+	return gid->gid_prefix >> 54 == IB_GID_DEFAULT_PREFIX >> 54;
+}
+
 #endif /* IBTL_GID_H */

@@ -9,8 +9,8 @@
  *       RTNL, taken by drivers
  *         watch_lock
  *       the pending_lock of the HCA's clients
+ *       watches_lock
  *       hca->view_lock
- *         registry_lock
  *
  *   ibtl_clients_lock
  *     registry_lock, owner->lock or calls_lock
@@ -30,6 +30,7 @@
 #include "hca/registry.h"
 #include "nexus/nexus.h"
 #include "port/watch.h"
+#include "source/source.h"
 #include "sysfs/view.h"
 
 static struct ib_client ibtl_ib_client;
@@ -43,6 +44,7 @@ static void report(struct ibtl_port_owner *owner, const struct ibtl_port_update 
 		/* A uevent takes long to make, so let the clients' handlers go first. */
 		cond_resched();
 	}
+	ibtl_sources_changed();
 	ibtl_view_report(hca, update);
 }
 
@@ -66,6 +68,7 @@ static int add_hca(struct ib_device *ibdev)
 	ib_set_client_data(ibdev, &ibtl_ib_client, hca);
 	ibtl_registry_list(hca);
 	ibtl_announce_hca(hca);
+	ibtl_sources_changed();
 	return 0;
 
 stop_hca:
@@ -101,6 +104,9 @@ static void remove_device(struct ib_device *ibdev, void *data)
 	struct ibtl_hca *hca = data;
 
 	ibtl_watchdog_start(&watchdog, hca);
+	/* A client that looks for another source in its detach handler must not get this one. */
+	WRITE_ONCE(hca->leaving, true);
+	ibtl_sources_changed();
 	/* Detach handlers can still query the HCA; afterwards no handle leads to it. */
 	ibtl_evict_clients(hca);
 	/* Nor does a GUID or a file. */
@@ -118,6 +124,7 @@ static void rename_device(struct ib_device *ibdev, void *data)
 	struct ibtl_port_update update = { .other_changes = IBTL_CHANGE_NAME };
 
 	ibtl_hca_update_name(data);
+	ibtl_sources_changed();
 	ibtl_view_report(data, &update);
 }
 
@@ -140,6 +147,7 @@ static const struct {
 	{ ibtl_events_init, ibtl_events_exit },
 	{ ibtl_nexus_init, ibtl_nexus_exit },
 	{ ibtl_teardown_init, ibtl_teardown_exit },
+	{ ibtl_source_watches_init, ibtl_source_watches_exit },
 	{ ibtl_sysfs_init, ibtl_sysfs_exit },
 };
 

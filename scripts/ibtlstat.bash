@@ -2,15 +2,15 @@
 # Completion for ibtlstat.
 
 _ibtlstat() {
-	local commands=(ports hcas gids pkeys clients resources controllers services find-gid find-pkey
-		wait watch)
+	local commands=(ports hcas limits sources gids pkeys clients resources controllers services
+		find-gid find-pkey wait watch metrics)
 	local current=${COMP_WORDS[COMP_CWORD]} options="--help --json --sysfs --version"
 	local sysfs=/sys/class/ibtl command='' operands=0 i word choices
 
 	for ((i = 1; i < COMP_CWORD; i++)); do
 		case ${COMP_WORDS[i]} in
 		--sysfs) sysfs=${COMP_WORDS[++i]} ;;
-		--address | --pkey | --port | --timeout) i=$((i + 1)) ;;
+		--address | --min-* | --pkey | --port | --subnet | --timeout) i=$((i + 1)) ;;
 		-*) ;;
 		*) [[ $command ]] && operands=$((operands + 1)) || command=${COMP_WORDS[i]} ;;
 		esac
@@ -25,7 +25,8 @@ _ibtlstat() {
 
 	case $command in
 	find-pkey) options+=" --full" ;;
-	wait) options+=" --active --address --any-address --full --pkey --port --timeout" ;;
+	sources) options+=" --full --pkey --subnet" ;;
+	wait) options+=" --active --address --any-address --full --min-ports --min-rate --pkey --port --timeout" ;;
 	esac
 
 	if [[ $current == -* ]]; then

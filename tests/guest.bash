@@ -18,7 +18,8 @@ teardown() {
 	local name
 
 	[[ ! ${background[*]} ]] || kill "${background[@]}" 2>/dev/null || true
-	unload ibt_watch ibt_pseudo partition_{ibtl,native} ibtl_{probe,forgetful,peer,devices,swhca}
+	unload ibt_{watch,pseudo,rails} partition_{ibtl,native} \
+		ibtl_{probe,forgetful,forgetful_managed,peer,devices,swhca}
 	for name in /sys/class/infiniband/*; do
 		[[ ! -e $name ]] || rdma link delete "${name##*/}"
 	done
@@ -48,6 +49,30 @@ need_udev() {
 
 load_sample() {
 	insmod /build/samples/watch/ibt_watch.ko
+}
+
+# load_rails [PARAMETER...]
+load_rails() {
+	unload ibt_rails
+	insmod /build/samples/rails/ibt_rails.ko "$@"
+}
+
+# best_is TEXT: what the sample says, or comes to say.
+best_is() {
+	eventually holds /sys/module/ibt_rails/parameters/best "$1"
+}
+
+# need_module NAME
+need_module() {
+	modprobe "$1" || skip "only the stock kernels have $1"
+}
+
+# within SECONDS COMMAND...: it comes true by then, on the guest's clock.
+within() {
+	local began=${EPOCHREALTIME/./}
+
+	eventually "${@:2}"
+	((${EPOCHREALTIME/./} - began <= $1 * 1000000))
 }
 
 # load_helper NAME [PARAMETER...]

@@ -43,6 +43,24 @@ static bool is_going(void *function)
 	return false;
 }
 
+static __always_inline bool may_begin(const struct ibtl_callback *callback, void *function)
+{
+	return !callback->disabled && !(callback->parent && callback->parent->disabled) &&
+	       !is_going(function);
+}
+
+static __always_inline void list_call(struct ibtl_call *call, struct ibtl_callback *callback,
+				      u64 guid)
+{
+	call->guid = guid;
+	call->callback = callback;
+	call->task = current;
+	call->serial = next_serial++;
+	call->began = jiffies;
+	call->awaited = false;
+	list_add_tail(&call->node, &calls);
+}
+
 static __always_inline bool begin(struct ibtl_call *call, struct ibtl_callback *callback, u64 guid,
 				  bool use_installed)
 {
@@ -54,17 +72,9 @@ static __always_inline bool begin(struct ibtl_call *call, struct ibtl_callback *
 		call->arg = callback->arg;
 		call->dep_map = callback->dep_map;
 	}
-	begun = (call->function || !use_installed) && !callback->disabled &&
-		!(callback->parent && callback->parent->disabled) && !is_going(call->function);
-	if (begun) {
-		call->guid = guid;
-		call->callback = callback;
-		call->task = current;
-		call->serial = next_serial++;
-		call->began = jiffies;
-		call->awaited = false;
-		list_add_tail(&call->node, &calls);
-	}
+	begun = (call->function || !use_installed) && may_begin(callback, call->function);
+	if (begun)
+		list_call(call, callback, guid);
 	spin_unlock(&calls_lock);
 
 	if (begun && call->dep_map)
@@ -255,6 +265,36 @@ void ibtl_callback_enable(struct ibtl_callback *callback)
 	spin_unlock(&calls_lock);
 }
 
+/*
+ * For a caller that sleeps in its own way, on something that calls of @callback hold up, also those
+ * still to come. It lets the search for circles see that. -EDEADLK if it would close one now.
+ */
+int ibtl_callback_begin_waiting(struct ibtl_callback *callback, struct ibtl_wait *wait)
+{
+	int err = 0;
+
+	spin_lock(&calls_lock);
+	prepare_wait(wait, callback);
+	wait->serial = U64_MAX;
+	if (is_running(callback, true) || closes_circle(wait))
+		err = -EDEADLK;
+	else
+		list_add(&wait->node, &waits);
+	spin_unlock(&calls_lock);
+	return err;
+}
+
+IBTL_EXPORT_INTERNAL(ibtl_callback_begin_waiting);
+
+void ibtl_callback_end_waiting(struct ibtl_wait *wait)
+{
+	spin_lock(&calls_lock);
+	list_del(&wait->node);
+	spin_unlock(&calls_lock);
+}
+
+IBTL_EXPORT_INTERNAL(ibtl_callback_end_waiting);
+
 /* Whether ibtl_callback_disable() would fail now. */
 bool ibtl_callback_would_deadlock(struct ibtl_callback *callback)
 {
@@ -380,6 +420,45 @@ void ibtl_callback_wait(struct ibtl_wait *wait)
 }
 
 IBTL_EXPORT_INTERNAL(ibtl_callback_wait);
+
+/* -EBUSY says that the caller must go on to ibtl_callback_wait(). */
+static int try_begin_alone(struct ibtl_call *call, struct ibtl_callback *callback, u64 guid,
+			   struct ibtl_wait *wait)
+{
+	int err = 0;
+
+	spin_lock(&calls_lock);
+	prepare_wait(wait, callback);
+	if (!may_begin(callback, call->function)) {
+		err = -ENOENT;
+	} else if (is_running(callback, true) || closes_circle(wait)) {
+		err = -EDEADLK;
+	} else if (is_running(callback, false)) {
+		list_add(&wait->node, &waits);
+		err = -EBUSY;
+	} else {
+		list_call(call, callback, guid);
+	}
+	spin_unlock(&calls_lock);
+	return err;
+}
+
+/*
+ * As ibtl_call_begin_function(), but first waits until no other call of @callback runs. It gives
+ * -ENOENT where that gives false, and -EDEADLK if the wait could never end.
+ */
+int ibtl_call_begin_alone(struct ibtl_call *call, struct ibtl_callback *callback, u64 guid,
+			  void *function)
+{
+	struct ibtl_wait wait;
+	int err;
+
+	call->function = function;
+	call->dep_map = NULL;
+	while ((err = try_begin_alone(call, callback, guid, &wait)) == -EBUSY)
+		ibtl_callback_wait(&wait);
+	return err;
+}
 
 /* From here no call into the module begins. ibtl_drop_callbacks_in() must follow. */
 void ibtl_refuse_calls_in(struct ibtl_going_module *going)

@@ -51,7 +51,7 @@ struct ibtl_wait {
 
 /* Tidies up after a module that has gone: after its exit function, and before its code is freed. */
 struct ibtl_module_listener {
-	/* Ends what the module's running callbacks may be waiting for. Frees nothing. */
+	/* Optional: ends what its running callbacks may be waiting for. Frees nothing. */
 	void (*module_going)(struct module *mod);
 	/* No callback of the module runs any more. */
 	void (*module_gone)(struct module *mod);
@@ -84,12 +84,16 @@ void ibtl_callback_set(struct ibtl_callback *callback, void *function, void *arg
 int ibtl_callback_disable(struct ibtl_callback *callback, struct ibtl_wait *wait);
 void ibtl_callback_enable(struct ibtl_callback *callback);
 void ibtl_callback_wait(struct ibtl_wait *wait);
+int ibtl_callback_begin_waiting(struct ibtl_callback *callback, struct ibtl_wait *wait);
+void ibtl_callback_end_waiting(struct ibtl_wait *wait);
 bool ibtl_callback_would_deadlock(struct ibtl_callback *callback);
 bool ibtl_callback_is_current(const struct ibtl_callback *callback);
 bool ibtl_callback_runs_elsewhere(const struct ibtl_callback *callback);
 bool ibtl_call_begin(struct ibtl_call *call, struct ibtl_callback *callback, u64 guid);
 bool ibtl_call_begin_function(struct ibtl_call *call, struct ibtl_callback *callback, u64 guid,
 			      void *function);
+int ibtl_call_begin_alone(struct ibtl_call *call, struct ibtl_callback *callback, u64 guid,
+			  void *function);
 void ibtl_call_end(struct ibtl_call *call);
 bool ibtl_log_calls(const char *prefix, u64 guid, const struct ibtl_callback *callback);
 void ibtl_refuse_calls_in(struct ibtl_going_module *going);

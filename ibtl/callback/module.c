@@ -45,7 +45,8 @@ static int module_event(struct notifier_block *block, unsigned long state, void 
 	ibtl_refuse_calls_in(&going);
 	down_read(&listeners_rwsem);
 	list_for_each_entry(listener, &listeners, node)
-		listener->module_going(mod);
+		if (listener->module_going)
+			listener->module_going(mod);
 	/* Before anything is freed: a callback of one client may use what another has. */
 	ibtl_wait_for_calls_in(mod);
 	list_for_each_entry(listener, &listeners, node)

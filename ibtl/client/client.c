@@ -73,6 +73,7 @@ static void release_client(struct kref *ref)
 {
 	struct ibtl_client *client = container_of(ref, struct ibtl_client, ref);
 
+	kfree(client->managed);
 	if (!client->wq) {
 		kfree(client);
 		return;
@@ -152,19 +153,23 @@ void ibtl_client_unlist(struct ibtl_client *client)
 	xa_erase(&ibtl_clients, client->id);
 }
 
-ibt_status_t __ibt_attach(const ibt_clnt_modinfo_t *modinfo, dev_info_t *dev, void *priv,
-			  ibt_clnt_hdl_t *clnt, struct module *owner)
+/* @managed may be NULL. If not, on success the client owns it, and the caller gets a reference. */
+ibt_status_t ibtl_attach(const struct ibt_clnt_modinfo *modinfo, struct device *dev, void *priv,
+			 struct ibtl_client **result, struct module *owner,
+			 struct ibtl_managed *managed)
 {
 	struct ibtl_client *client;
 	ibt_status_t status;
 
 	might_sleep();
-	if (!modinfo || !clnt || !modinfo->mi_clnt_name ||
+	if (!modinfo || !result || !modinfo->mi_clnt_name ||
 	    strnlen(modinfo->mi_clnt_name, IBT_CLNT_NAME_MAX + 1) > IBT_CLNT_NAME_MAX)
 		return IBT_INVALID_PARAM;
 	if (modinfo->mi_ibt_version != IBTI_V_CURR)
 		return IBT_NOT_SUPPORTED;
 	if (dev && parent_matters(modinfo->mi_clnt_class) && !ibtl_is_client_parent(dev->parent))
+		return IBT_INVALID_PARAM;
+	if (managed && role_of(modinfo->mi_clnt_class) != IBTL_ROLE_ORDINARY)
 		return IBT_INVALID_PARAM;
 
 	client = alloc_client(modinfo);
@@ -177,7 +182,11 @@ ibt_status_t __ibt_attach(const ibt_clnt_modinfo_t *modinfo, dev_info_t *dev, vo
 	mutex_lock(&ibtl_clients_lock);
 	status = list_client(client);
 	if (status == IBT_SUCCESS)
-		*clnt = client;
+		*result = client;
+	if (status == IBT_SUCCESS && managed) {
+		client->managed = managed;
+		managed->client = ibtl_client_get(client);
+	}
 	mutex_unlock(&ibtl_clients_lock);
 
 	if (status != IBT_SUCCESS) {
@@ -188,12 +197,32 @@ ibt_status_t __ibt_attach(const ibt_clnt_modinfo_t *modinfo, dev_info_t *dev, vo
 	return status;
 }
 
+ibt_status_t __ibt_attach(const ibt_clnt_modinfo_t *modinfo, dev_info_t *dev, void *priv,
+			  ibt_clnt_hdl_t *clnt, struct module *owner)
+{
+	return ibtl_attach(modinfo, dev, priv, clnt, owner, NULL);
+}
+
 /* For callers that go through a pointer. Their module is known by the handler alone. */
 #undef ibt_attach
 ibt_status_t ibt_attach(ibt_clnt_modinfo_t *modinfo, dev_info_t *dev, void *priv,
 			ibt_clnt_hdl_t *clnt)
 {
 	return __ibt_attach(modinfo, dev, priv, clnt, NULL);
+}
+
+/* One by which its module is known, or NULL. */
+void *ibtl_client_function(const struct ibtl_client *client)
+{
+	const struct ibtl_managed *managed = client->managed;
+
+	if (managed && managed->ops.remove)
+		return managed->ops.remove;
+	if (managed && managed->ops.add)
+		return managed->ops.add;
+	if (managed && managed->ops.port_change)
+		return managed->ops.port_change;
+	return client->handler;
 }
 
 unsigned int ibtl_count_open_hcas(const struct ibtl_client *client)

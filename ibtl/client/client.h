@@ -3,7 +3,7 @@
 #define IBTL_CLIENT_CLIENT_H
 
 #include <linux/xarray.h>
-#include <ibtl/client.h>
+#include <ibtl/managed.h>
 
 #include "callback/callback.h"
 #include "resource/resource.h"
@@ -21,12 +21,30 @@ enum ibtl_role {
 	IBTL_ROLE_ORDINARY,
 };
 
+struct ibtl_managed {
+	/* These never change. */
+	struct ibt_managed_client ops;	/* its name is not good any more */
+	void *priv;
+	struct ibtl_client *client;	/* which owns this */
+
+	bool unregistering;		/* ibtl_clients_lock */
+	struct work_struct unregister_work;
+};
+
+/* What a managed client has been told of an HCA. */
+enum ibtl_handle_state {
+	IBTL_HANDLE_NEW,
+	IBTL_HANDLE_ADDED,
+	IBTL_HANDLE_REMOVED,
+};
+
 struct ibtl_client {
 	/* These never change. */
 	u32 id;
 	enum ibtl_role role;
 	bool is_storage;
 	ibt_async_handler_t handler;
+	struct ibtl_managed *managed;	/* or NULL */
 	struct module *module;		/* no reference; may be NULL */
 	struct device *dev;		/* a reference until it detaches, or NULL */
 	char short_name[8];		/* as given */
@@ -59,6 +77,10 @@ struct ibtl_handle {
 	struct ibtl_client *client;	/* a reference; never changes */
 	struct ibtl_owner owner;	/* counts the handle's references */
 	struct mutex qp_lock;		/* verbs/channel.c says what for */
+
+	/* Of a managed client. Its calls never overlap, and only they touch the state. */
+	struct ibtl_callback callback;
+	enum ibtl_handle_state state;
 
 	/* ibtl_clients_lock */
 	struct list_head client_node;
@@ -108,7 +130,12 @@ static inline bool ibtl_client_is_detaching(const struct ibtl_client *client)
 	return hlist_unhashed(&client->hash_node);
 }
 
-/* client.c; the first four need ibtl_clients_lock */
+/* client.c */
+ibt_status_t ibtl_attach(const struct ibt_clnt_modinfo *modinfo, struct device *dev, void *priv,
+			 struct ibtl_client **result, struct module *owner,
+			 struct ibtl_managed *managed);
+void *ibtl_client_function(const struct ibtl_client *client);
+/* The next four need ibtl_clients_lock. */
 bool ibtl_client_is_attached(const struct ibtl_client *client);
 unsigned int ibtl_count_open_hcas(const struct ibtl_client *client);
 struct ibtl_client *ibtl_manager(enum ibtl_role role);
@@ -116,14 +143,21 @@ void ibtl_client_unlist(struct ibtl_client *client);
 struct ibtl_client *ibtl_get_manager(enum ibtl_role role);
 struct ibtl_client *ibtl_get_next_client(unsigned long *id);
 
-/* handle.c; the last two need ibtl_clients_lock */
+/* handle.c; the last three need ibtl_clients_lock */
 struct ibtl_hca *ibtl_handle_get_hca(const struct ibtl_handle *handle);
+void ibtl_handle_destroy(struct ibtl_handle *handle);
+ibt_status_t ibtl_handle_open(struct ibtl_client *client, struct ibtl_hca *hca, gfp_t gfp,
+			      struct ibtl_handle **result);
 void ibtl_handle_cut_off(struct ibtl_handle *handle);
 void ibtl_handle_close(struct ibtl_handle *handle);
 
 /* deliver.c */
 void ibtl_call_handler(struct ibtl_client *client, struct ibtl_handle *handle, u32 code,
 		       const struct ibt_async_event *event);
+
+/* managed.c */
+void ibtl_managed_add(struct ibtl_client *client, struct ibtl_hca *hca);
+int ibtl_managed_tell(struct ibtl_handle *handle, u32 code, const struct ibt_async_event *event);
 
 /* resource_events.c */
 ibt_status_t ibtl_begin_resource(struct ibtl_resource *res, const struct ibtl_resource_ops *ops,
@@ -134,6 +168,9 @@ void ibtl_resource_event(struct ib_event *event, void *res);
 /* teardown.c */
 int ibtl_teardown_init(void);
 void ibtl_teardown_exit(void);
+void ibtl_wait_until_gone(const struct ibtl_client *client);
+int ibtl_detach_regardless(struct ibtl_client *client);
+struct ibtl_handle *ibtl_get_first_handle(struct ibtl_client *client);
 void ibtl_evict_clients(struct ibtl_hca *hca);
 
 #endif /* IBTL_CLIENT_CLIENT_H */

@@ -30,7 +30,12 @@ void ibtl_call_handler(struct ibtl_client *client, struct ibtl_handle *handle, u
 static void announce_to(struct ibtl_client *client, struct ibtl_hca *hca,
 			const struct ibt_async_event *event)
 {
-	if (client && client->first_serial <= hca->serial)
+	if (!client || client->first_serial > hca->serial)
+		return;
+
+	if (client->managed)
+		ibtl_managed_add(client, hca);
+	else
 		ibtl_call_handler(client, NULL, IBT_HCA_ATTACH_EVENT, event);
 }
 
@@ -64,6 +69,8 @@ static void deliver_detach_to(struct ibtl_client *client, struct ibtl_hca *hca,
 
 	if (client->role == IBTL_ROLE_CM)
 		ibtl_call_handler(client, NULL, IBT_HCA_DETACH_EVENT, event);
+	else if (handle && client->managed)
+		ibtl_managed_tell(handle, IBT_HCA_DETACH_EVENT, event);
 	else if (handle)
 		ibtl_call_handler(client, handle, IBT_HCA_DETACH_EVENT, event);
 
@@ -118,7 +125,9 @@ static void deliver_port_event(struct ibtl_hca *hca, u32 code, const struct ibt_
 		client = handle->client;
 		for (role = 0; role < IBTL_ROLE_ORDINARY; role++)
 			has_heard |= client->handler == managers[role];
-		if (client->role == IBTL_ROLE_ORDINARY && !has_heard)
+		if (client->managed)
+			ibtl_managed_tell(handle, code, event);
+		else if (client->role == IBTL_ROLE_ORDINARY && !has_heard)
 			ibtl_call_handler(client, handle, code, event);
 		ibtl_handle_put(handle);
 	}

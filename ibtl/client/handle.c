@@ -83,8 +83,19 @@ void ibtl_handle_close(struct ibtl_handle *handle)
 	}
 }
 
-static ibt_status_t open_locked(struct ibtl_client *client, struct ibtl_hca *hca,
-				struct ibtl_handle **result)
+/* Closes it, whatever is left on it. The caller has a reference. */
+void ibtl_handle_destroy(struct ibtl_handle *handle)
+{
+	ibtl_owner_destroy_objects(&handle->owner);
+	mutex_lock(&ibtl_clients_lock);
+	if (hash_hashed(&handle->hash_node))
+		ibtl_handle_close(handle);
+	mutex_unlock(&ibtl_clients_lock);
+}
+
+/* @client may be any pointer, and @hca NULL. */
+ibt_status_t ibtl_handle_open(struct ibtl_client *client, struct ibtl_hca *hca, gfp_t gfp,
+			      struct ibtl_handle **result)
 {
 	struct ibtl_handle *handle;
 
@@ -100,10 +111,10 @@ static ibt_status_t open_locked(struct ibtl_client *client, struct ibtl_hca *hca
 	if (*result)
 		return IBT_HCA_IN_USE;
 
-	handle = kzalloc(sizeof(*handle), GFP_KERNEL);
+	handle = kzalloc(sizeof(*handle), gfp);
 	if (!handle)
 		return IBT_INSUFF_KERNEL_RESOURCE;
-	if (xa_insert(&hca->clients->handles, client->id, handle, GFP_KERNEL)) {
+	if (xa_insert(&hca->clients->handles, client->id, handle, gfp)) {
 		kfree(handle);
 		return IBT_INSUFF_KERNEL_RESOURCE;
 	}
@@ -112,7 +123,9 @@ static ibt_status_t open_locked(struct ibtl_client *client, struct ibtl_hca *hca
 	handle->client = ibtl_client_get(client);
 	handle->serial = next_serial++;
 	mutex_init(&handle->qp_lock);
+	ibtl_callback_init(&handle->callback, &client->callback, "callback", client->name);
 	ibtl_owner_init(&handle->owner, hca, client->name, release_handle);
+	handle->owner.is_managed = client->managed;
 	rcu_assign_pointer(handle->hca, hca);
 	list_add(&handle->client_node, &client->handles);
 	hash_add(open_handles, &handle->hash_node, (unsigned long)handle);
@@ -122,7 +135,7 @@ static ibt_status_t open_locked(struct ibtl_client *client, struct ibtl_hca *hca
 
 ibt_status_t ibt_open_hca(ibt_clnt_hdl_t clnt, ib_guid_t guid, ibt_hca_hdl_t *hca)
 {
-	struct ibtl_handle *handle;
+	struct ibtl_handle *handle = NULL;
 	struct ibtl_hca *found;
 	ibt_status_t status;
 
@@ -132,7 +145,10 @@ ibt_status_t ibt_open_hca(ibt_clnt_hdl_t clnt, ib_guid_t guid, ibt_hca_hdl_t *hc
 
 	found = ibtl_hca_get(guid);
 	mutex_lock(&ibtl_clients_lock);
-	status = open_locked(clnt, found, &handle);
+	if (ibtl_client_is_attached(clnt) && clnt->managed)
+		status = IBT_ILLEGAL_OP;
+	else
+		status = ibtl_handle_open(clnt, found, GFP_KERNEL, &handle);
 	if (status != IBT_INVALID_PARAM)
 		trace_ibtl_open(clnt->name, guid, status);
 	/* Under the lock, so before any event for it; and once, since others may be using it. */
@@ -149,6 +165,8 @@ ibt_status_t ibt_close_hca(ibt_hca_hdl_t hca)
 	mutex_lock(&ibtl_clients_lock);
 	if (!is_open(hca)) {
 		status = IBT_HCA_HDL_INVALID;
+	} else if (hca->client->managed) {
+		status = IBT_ILLEGAL_OP;
 	} else if (!ibtl_owner_close(&hca->owner)) {
 		status = IBT_HCA_RESOURCES_NOT_FREED;
 		trace_ibtl_close(hca->client->name, hca->owner.guid, status);

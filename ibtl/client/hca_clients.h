@@ -40,6 +40,7 @@ void ibtl_watchdog_stop(struct ibtl_watchdog *watchdog);
 /* queue.c */
 int ibtl_events_init(void);
 void ibtl_events_exit(void);
+void ibtl_events_queue(struct work_struct *work);
 int ibtl_hca_clients_create(struct ibtl_hca *hca);
 void ibtl_announce_hca(struct ibtl_hca *hca);
 void ibtl_post_update(struct ibtl_hca *hca, const struct ibtl_port_update *update);

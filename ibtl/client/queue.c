@@ -123,6 +123,12 @@ void ibtl_hca_clients_destroy(struct ibtl_hca *hca)
 	kvfree(hca->clients);
 }
 
+/* For other work that calls clients. */
+void ibtl_events_queue(struct work_struct *work)
+{
+	queue_work(event_wq, work);
+}
+
 int ibtl_events_init(void)
 {
 	/* A handler may block for long, and each HCA needs a thread of its own meanwhile. */

@@ -64,13 +64,16 @@ static void deliver_events(struct work_struct *work)
 {
 	struct ibtl_resource *res = container_of(work, struct ibtl_resource, event_work);
 	unsigned long bit, codes = (u32)atomic_xchg(&res->pending_events, 0);
+	struct ibtl_call call;
 
+	ibtl_call_begin_function(&call, &res->owner->events, 0, NULL);
 	for_each_set_bit(bit, &codes, 32) {
 		if (!ibtl_resource_begin_event(res))
 			break;
 		deliver_event(res, BIT(bit));
 		ibtl_resource_end_event(res);
 	}
+	ibtl_call_end(&call);
 	ibtl_resource_put(res);
 }
 

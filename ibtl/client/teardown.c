@@ -19,12 +19,13 @@ static int begin_detaching(struct ibtl_client *client, struct ibtl_wait *wait)
 	return err;
 }
 
-static struct ibtl_handle *get_first_handle(struct list_head *list)
+/* The newest that it has open, with a reference, or NULL. */
+struct ibtl_handle *ibtl_get_first_handle(struct ibtl_client *client)
 {
 	struct ibtl_handle *handle;
 
 	mutex_lock(&ibtl_clients_lock);
-	handle = list_first_entry_or_null(list, struct ibtl_handle, client_node);
+	handle = list_first_entry_or_null(&client->handles, struct ibtl_handle, client_node);
 	ibtl_handle_get(handle);
 	mutex_unlock(&ibtl_clients_lock);
 	return handle;
@@ -34,12 +35,8 @@ static void close_handles(struct ibtl_client *client)
 {
 	struct ibtl_handle *handle;
 
-	while ((handle = get_first_handle(&client->handles))) {
-		ibtl_owner_destroy_objects(&handle->owner);
-		mutex_lock(&ibtl_clients_lock);
-		if (hash_hashed(&handle->hash_node))
-			ibtl_handle_close(handle);
-		mutex_unlock(&ibtl_clients_lock);
+	while ((handle = ibtl_get_first_handle(client))) {
+		ibtl_handle_destroy(handle);
 		ibtl_handle_put(handle);
 	}
 }
@@ -97,7 +94,7 @@ static void finish_detaching(struct ibtl_client *client)
 }
 
 /* For a client that another thread is detaching. The caller has a reference. */
-static void wait_until_gone(const struct ibtl_client *client)
+void ibtl_wait_until_gone(const struct ibtl_client *client)
 {
 	wait_event(client_gone, xa_load(&ibtl_clients, client->id) != client);
 }
@@ -108,6 +105,8 @@ static ibt_status_t check_detach(struct ibtl_client *client)
 
 	if (!ibtl_client_is_attached(client))
 		return IBT_INVALID_PARAM;
+	if (client->managed)
+		return IBT_ILLEGAL_OP;
 
 	open = ibtl_count_open_hcas(client);
 	if (!open && !client->services)
@@ -136,6 +135,24 @@ ibt_status_t ibt_detach(ibt_clnt_hdl_t clnt)
 	ibtl_callback_wait(&wait);
 	finish_detaching(clnt);
 	return IBT_SUCCESS;
+}
+
+/* Whatever it has open. The caller has a reference. -EDEADLK if the wait could never end. */
+int ibtl_detach_regardless(struct ibtl_client *client)
+{
+	struct ibtl_wait wait;
+	int err = -EALREADY;
+
+	mutex_lock(&ibtl_clients_lock);
+	if (!ibtl_client_is_detaching(client))
+		err = begin_detaching(client, &wait);
+	mutex_unlock(&ibtl_clients_lock);
+	if (err)
+		return err;
+
+	ibtl_callback_wait(&wait);
+	finish_detaching(client);
+	return 0;
 }
 
 /* Whatever it has open. @mod is NULL when ibtl itself goes. */
@@ -169,7 +186,7 @@ static void finish_forced_detach(struct ibtl_client *client, const struct module
 	if (READ_ONCE(client->detacher) == current)
 		finish_detaching(client);
 	else
-		wait_until_gone(client);
+		ibtl_wait_until_gone(client);
 }
 
 static void visit_clients_of(const struct module *mod,
@@ -179,7 +196,8 @@ static void visit_clients_of(const struct module *mod,
 	unsigned long id;
 
 	for (id = 0; (client = ibtl_get_next_client(&id)); id++) {
-		if (!mod || client->module == mod || ibtl_function_in_module(client->handler, mod))
+		if (!mod || client->module == mod ||
+		    ibtl_function_in_module(ibtl_client_function(client), mod))
 			action(client, mod);
 		ibtl_client_put(client);
 	}
@@ -222,8 +240,8 @@ static void cut_off(struct ibtl_hca *hca, struct ibtl_handle *handle)
 	detaching = ibtl_client_is_detaching(handle->client);
 	mutex_unlock(&ibtl_clients_lock);
 	/* Its module is going. It missed the event, and its handler may use the device. */
-	if (detaching || ibtl_function_is_going(handle->client->handler)) {
-		wait_until_gone(handle->client);
+	if (detaching || ibtl_function_is_going(ibtl_client_function(handle->client))) {
+		ibtl_wait_until_gone(handle->client);
 		return;
 	}
 

@@ -113,8 +113,9 @@ ibdma_hdl_t ibdma_ioc_register(ib_guid_t hca_guid, ib_dm_ioc_ctrl_profile_t *pro
 	struct dm_unit *unit;
 	unsigned long id;
 
+	dm_serve_now(hca_guid);
 	mutex_lock(&dm_lock);
-	unit = dm_unit_for(hca_guid);
+	unit = dm_find_unit(hca_guid);
 	id = unit ? add_controller(unit, profile, services) : 0;
 	mutex_unlock(&dm_lock);
 	return (ibdma_hdl_t)id;

@@ -5,12 +5,12 @@
 #include <linux/slab.h>
 
 #include "build.h"
+#include "client/managed.h"
 #include "dm/unit.h"
 #include "text.h"
 
 DEFINE_MUTEX(dm_lock);	/* see unit.h */
 static LIST_HEAD(units);
-static bool exiting;
 static ibt_clnt_hdl_t client;
 
 static bool has_cap(struct dm_unit *unit, u32 num)
@@ -150,66 +150,61 @@ static u32 count_ports(ibt_hca_hdl_t hca)
 	return usable ? count : 0;
 }
 
-/* Makes the unit if need be, since a consumer may hear of a new HCA before we do. */
-struct dm_unit *dm_unit_for(u64 guid)
+static int add_hca(void *priv, ibt_hca_hdl_t hca)
 {
-	struct dm_unit *unit = NULL;
-	ibt_hca_hdl_t hca;
-	ibt_status_t status;
-	u32 nports;
+	u32 nports = count_ports(hca);
+	struct dm_unit *unit;
 
-	lockdep_assert_held(&dm_lock);
-	status = exiting ? IBT_HCA_INVALID : ibt_open_hca(client, guid, &hca);
-	if (status == IBT_HCA_IN_USE)
-		return ibt_get_hca_private(hca);
-	if (status == IBT_INSUFF_KERNEL_RESOURCE)
-		pr_warn("not serving %016llx: no memory\n", guid);
-	if (status)
-		return NULL;
+	unit = nports ? create_unit(hca, nports) : NULL;
+	if (!unit)
+		return -ENODEV;
 
-	nports = count_ports(hca);
-	if (nports)
-		unit = create_unit(hca, nports);
-	if (unit) {
-		ibt_set_hca_private(hca, unit);
-		list_add(&unit->node, &units);
-	} else {
-		ibt_close_hca(hca);
-	}
-	return unit;
+	ibt_set_hca_private(hca, unit);
+	mutex_lock(&dm_lock);
+	list_add(&unit->node, &units);
+	mutex_unlock(&dm_lock);
+	return 0;
 }
 
-static void destroy_unit(struct dm_unit *unit)
+static void remove_hca(void *priv, ibt_hca_hdl_t hca)
 {
+	struct dm_unit *unit = ibt_get_hca_private(hca);
+
 	stop_ports(unit);
+	mutex_lock(&dm_lock);
 	dm_remove_controllers(unit);
 	list_del(&unit->node);
-	/* A detach event may be waiting for dm_lock. */
-	ibt_set_hca_private(unit->hca, NULL);
-	ibt_close_hca(unit->hca);
+	mutex_unlock(&dm_lock);
 	device_unregister(&unit->dev);
 }
 
-static void handle_event(void *priv, ibt_hca_hdl_t hca, ibt_async_code_t code,
-			 ibt_async_event_t *event)
+/* A consumer may hear of a new HCA before we do, and one that we declined may be free by now. */
+void dm_serve_now(u64 guid)
 {
-	if (code != IBT_HCA_ATTACH_EVENT && code != IBT_HCA_DETACH_EVENT)
-		return;
-
-	mutex_lock(&dm_lock);
-	if (code == IBT_HCA_ATTACH_EVENT)
-		dm_unit_for(event->ev_hca_guid);
-	else if (ibt_get_hca_private(hca))
-		destroy_unit(ibt_get_hca_private(hca));
-	mutex_unlock(&dm_lock);
+	ibtl_add_hca_now(client, guid);
 }
+
+struct dm_unit *dm_find_unit(u64 guid)
+{
+	struct dm_unit *unit;
+
+	lockdep_assert_held(&dm_lock);
+
+	list_for_each_entry(unit, &units, node)
+		if (unit->guid == guid)
+			return unit;
+	return NULL;
+}
+
+static const struct ibt_managed_client dm_client = {
+	.name = KBUILD_MODNAME,
+	.class = IBT_DM_AGENT,
+	.add = add_hca,
+	.remove = remove_hca,
+};
 
 static int __init dm_init(void)
 {
-	ibt_clnt_modinfo_t modinfo = { IBTI_V_CURR, IBT_DM_AGENT, handle_event, NULL,
-				       KBUILD_MODNAME };
-	ib_guid_t *guids;
-	uint_t i, count;
 	int err;
 
 	err = ibtl_check_build(THIS_MODULE, IBTL_BUILD);
@@ -219,33 +214,16 @@ static int __init dm_init(void)
 	err = class_register(&dm_class);
 	if (err)
 		return err;
-	err = ibt_status_to_errno(ibt_attach(&modinfo, NULL, NULL, &client));
-	if (err) {
+	err = ibt_status_to_errno(ibt_register_client(&dm_client, NULL, &client));
+	if (err)
 		class_unregister(&dm_class);
-		return err;
-	}
-
-	mutex_lock(&dm_lock);
-	count = ibt_get_hca_list(&guids);
-	for (i = 0; i < count; i++)
-		dm_unit_for(guids[i]);
-	ibt_free_hca_list(guids, count);
-	mutex_unlock(&dm_lock);
-	return 0;
+	return err;
 }
 module_init(dm_init);
 
 static void __exit dm_exit(void)
 {
-	struct dm_unit *unit, *next;
-
-	mutex_lock(&dm_lock);
-	exiting = true;
-	list_for_each_entry_safe(unit, next, &units, node)
-		destroy_unit(unit);
-	mutex_unlock(&dm_lock);
-
-	ibt_detach(client);
+	ibt_unregister_client(client);
 	class_unregister(&dm_class);
 }
 module_exit(dm_exit);

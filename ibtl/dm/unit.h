@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * An HCA as an I/O unit. dm_lock serialises all changes, and is held across calls
- * of ibtl and ibmf. Replies and sysfs reads take only unit->lock, inside it.
+ * An HCA as an I/O unit. dm_lock guards the list of units, and serialises changes to their
+ * controllers. Replies and sysfs reads take only unit->lock, inside it.
  */
 #ifndef IBTL_DM_UNIT_H
 #define IBTL_DM_UNIT_H
@@ -41,7 +41,8 @@ struct dm_unit {
 extern struct mutex dm_lock;
 
 /* main.c */
-struct dm_unit *dm_unit_for(u64 guid);
+void dm_serve_now(u64 guid);
+struct dm_unit *dm_find_unit(u64 guid);
 
 /* controller.c */
 void dm_remove_controllers(struct dm_unit *unit);

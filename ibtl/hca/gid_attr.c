@@ -8,6 +8,7 @@
 #include "compat.h"
 #include "hca/registry.h"
 #include "hca/roce.h"
+#include "port/netdev.h"
 
 /* @attr may be NULL. */
 void ibtl_put_gid_attr(const struct ib_gid_attr *attr)
@@ -37,6 +38,66 @@ void ibtl_put_gid_attr(const struct ib_gid_attr *attr)
 }
 
 IBTL_EXPORT_INTERNAL(ibtl_put_gid_attr);
+
+/* The slot with a reference if it holds @gid, else NULL. */
+const struct ib_gid_attr *ibtl_get_gid_attr_if(struct ib_device *ibdev, u32 port, u32 index,
+					       const union ib_gid *gid)
+{
+	const struct ib_gid_attr *attr;
+	union ib_gid found;
+
+	/* This pins no slot that holds another. */
+	if (rdma_query_gid(ibdev, port, index, &found) || memcmp(&found, gid, sizeof(found)))
+		return NULL;
+
+	attr = rdma_get_gid_attr(ibdev, port, index);
+	if (IS_ERR(attr))
+		return NULL;
+	if (!memcmp(&attr->gid, gid, sizeof(*gid)))
+		return attr;
+	ibtl_put_gid_attr(attr);
+	return NULL;
+}
+
+IBTL_EXPORT_INTERNAL(ibtl_get_gid_attr_if);
+
+static bool is_source(const struct ib_gid_attr *attr)
+{
+	struct net_device *ndev;
+	bool usable;
+
+	if (!rdma_protocol_roce(attr->device, attr->port_num))
+		return true;
+
+	rcu_read_lock();
+	ndev = rdma_read_gid_attr_ndev_rcu(attr);
+	usable = !IS_ERR(ndev) && net_eq(dev_net(ndev), &init_net) && ibtl_netdev_is_up(ndev);
+	rcu_read_unlock();
+	return usable;
+}
+
+/*
+ * The best slot to send from as @gid in the initial namespace, with a reference, or NULL. It asks
+ * ib_core, since the cache is a moment behind. An address handle cannot name a slot above 255.
+ */
+const struct ib_gid_attr *ibtl_find_gid_attr(struct ib_device *ibdev, u32 port,
+					     const union ib_gid *gid)
+{
+	u32 index, count = min(ib_port_immutable_read(ibdev, port)->gid_tbl_len, U8_MAX + 1);
+	const struct ib_gid_attr *attr, *best = NULL;
+
+	for (index = 0; index < count; index++) {
+		attr = ibtl_get_gid_attr_if(ibdev, port, index, gid);
+		if (attr && is_source(attr) && (!best || attr->gid_type > best->gid_type))
+			swap(attr, best);
+		ibtl_put_gid_attr(attr);
+		if (best && best->gid_type != IB_GID_TYPE_ROCE)
+			break;
+	}
+	return best;
+}
+
+IBTL_EXPORT_INTERNAL(ibtl_find_gid_attr);
 
 /* A new address lets go of the old one's slot. */
 int ibtl_modify_qp(struct ib_qp *qp, struct ib_qp_attr *attr, int mask)

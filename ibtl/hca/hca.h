@@ -14,6 +14,11 @@
 struct ibtl_hca_clients;
 struct ibtl_view;
 
+struct ibtl_hca_name {
+	struct rcu_head rcu;
+	char text[IB_DEVICE_NAME_MAX];	/* padded with zeros */
+};
+
 /*
  * One ib_device, from ib_core's add to its remove. An RCU reader that found it
  * may use its memory and snapshots; to sleep, or to reach the ib_device, it
@@ -27,6 +32,7 @@ struct ibtl_hca {
 	bool listed;			/* registry_lock to write */
 	u64 serial;			/* a newer HCA has a higher one */
 	struct hlist_node device_node;
+	struct list_head listed_node;
 	struct ibtl_port_owner owner;
 	struct ibt_hca_attr attr;	/* but for hca_si_guid, below */
 	struct ibtl_hca_clients *clients;	/* client/ owns it; good with a reference */
@@ -36,7 +42,8 @@ struct ibtl_hca {
 	atomic_t phci;			/* marked for multipath I/O */
 
 	struct list_head registry_node;	/* registry_lock */
-	char name[IB_DEVICE_NAME_MAX];	/* registry_lock */
+	struct ibtl_hca_name __rcu *name;	/* registry_lock to write */
+	bool leaving;			/* set once, when its removal begins */
 
 	struct mutex modify_lock;	/* a change and its reading back; outside refresh_lock */
 	atomic64_t si_guid;		/* modify_lock to write */

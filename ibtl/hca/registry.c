@@ -20,6 +20,7 @@ static DEFINE_IDA(hca_ids);
 /* The listed HCAs: RCU to read, registry_lock to write. */
 DEFINE_HASHTABLE(ibtl_hcas_by_guid, IBTL_GUID_HASH_BITS);
 static DEFINE_HASHTABLE(hcas_by_device, 8);
+LIST_HEAD(ibtl_listed_hcas);
 
 static bool guid_is_free(u64 guid)
 {
@@ -62,6 +63,7 @@ void ibtl_registry_list(struct ibtl_hca *hca)
 	list_move(&hca->registry_node, &hcas);
 	hash_add_rcu(ibtl_hcas_by_guid, &hca->guid_node, hca->guid);
 	hash_add_rcu(hcas_by_device, &hca->device_node, (unsigned long)hca->attr.hca_dip);
+	list_add_rcu(&hca->listed_node, &ibtl_listed_hcas);
 	/* Pairs with the search by GID, which does not come through these tables. */
 	smp_store_release(&hca->listed, true);
 	WRITE_ONCE(listed_count, listed_count + 1);
@@ -73,6 +75,7 @@ void ibtl_registry_unlist(struct ibtl_hca *hca)
 	mutex_lock(&registry_lock);
 	WRITE_ONCE(listed_count, listed_count - 1);
 	WRITE_ONCE(hca->listed, false);
+	list_del_rcu(&hca->listed_node);
 	hash_del_rcu(&hca->device_node);
 	hash_del_rcu(&hca->guid_node);
 	mutex_unlock(&registry_lock);
@@ -80,9 +83,12 @@ void ibtl_registry_unlist(struct ibtl_hca *hca)
 
 void ibtl_registry_release(struct ibtl_hca *hca)
 {
+	struct ibtl_hca_name *name = rcu_dereference_protected(hca->name, true);
+
 	mutex_lock(&registry_lock);
 	list_del(&hca->registry_node);
 	mutex_unlock(&registry_lock);
+	kfree_rcu(name, rcu);
 	ida_free(&hca_ids, hca->owner.id);
 }
 
@@ -100,16 +106,23 @@ u64 ibtl_registry_next_serial(void)
 /* Only from ib_core's add and rename, during which the name holds still. */
 void ibtl_hca_update_name(struct ibtl_hca *hca)
 {
+	/* A rename cannot be refused, and this is small. */
+	struct ibtl_hca_name *name = kzalloc(sizeof(*name), GFP_KERNEL | __GFP_NOFAIL);
+
+	strscpy_pad(name->text, dev_name(&hca->owner.ibdev->dev), sizeof(name->text));
 	mutex_lock(&registry_lock);
-	strscpy(hca->name, dev_name(&hca->owner.ibdev->dev), sizeof(hca->name));
+	name = rcu_replace_pointer(hca->name, name, lockdep_is_held(&registry_lock));
 	mutex_unlock(&registry_lock);
+	if (name)
+		kfree_rcu(name, rcu);
 }
 
+/* In any context. */
 void ibtl_hca_name(struct ibtl_hca *hca, char name[IB_DEVICE_NAME_MAX])
 {
-	mutex_lock(&registry_lock);
-	strscpy(name, hca->name, IB_DEVICE_NAME_MAX);
-	mutex_unlock(&registry_lock);
+	rcu_read_lock();
+	memcpy(name, rcu_dereference(hca->name)->text, IB_DEVICE_NAME_MAX);
+	rcu_read_unlock();
 }
 
 void ibtl_hca_escaped_name(struct ibtl_hca *hca, char name[IBTL_HCA_NAME_SIZE])

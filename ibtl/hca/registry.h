@@ -10,6 +10,9 @@
 #define IBTL_GUID_HASH_BITS 12
 
 extern DECLARE_HASHTABLE(ibtl_hcas_by_guid, IBTL_GUID_HASH_BITS);
+extern struct list_head ibtl_listed_hcas;
+
+#define ibtl_for_each_hca_rcu(hca) list_for_each_entry_rcu(hca, &ibtl_listed_hcas, listed_node)
 
 int ibtl_registry_reserve(struct ibtl_hca *hca);
 void ibtl_registry_list(struct ibtl_hca *hca);

@@ -8,6 +8,10 @@
 
 /* gid_attr.c; each function that may drop the last reference on a GID slot goes through these */
 void ibtl_put_gid_attr(const struct ib_gid_attr *attr);
+const struct ib_gid_attr *ibtl_get_gid_attr_if(struct ib_device *ibdev, u32 port, u32 index,
+					       const union ib_gid *gid);
+const struct ib_gid_attr *ibtl_find_gid_attr(struct ib_device *ibdev, u32 port,
+					     const union ib_gid *gid);
 
 /* @attr may be NULL. */
 static inline const struct ib_gid_attr *ibtl_hold_gid_attr(const struct ib_gid_attr *attr)

@@ -4,6 +4,7 @@
 #include <rdma/ib_cache.h>
 
 #include "gid.h"
+#include "hca/roce.h"
 #include "mad/message.h"
 
 static int find_path_bits(struct mad_client *client, u16 lid, struct ibmf_route *route)
@@ -35,27 +36,17 @@ static int find_pkey(struct mad_client *client, const struct ibmf_addr_info *add
 
 /*
  * RoCE has a GID in several slots, which differ in version and VLAN. A reply leaves by the one
- * that the request came in on; anything else prefers version 2.
+ * that the request came in on; anything else by the best of the initial namespace.
  */
 static const struct ib_gid_attr *find_source(struct mad_client *client, const struct ibmf_msg *msg)
 {
 	union ib_gid gid = ibtl_wire_gid(msg->im_global_addr.ig_sender_gid);
 	struct ib_device *ibdev = client->agent->device;
-	const struct ib_gid_attr *slot;
+	const struct ib_gid_attr *slot = NULL;
 
-	if (msg->im_route.has_grh) {
-		slot = rdma_get_gid_attr(ibdev, client->port, msg->im_route.gid_index);
-		if (!IS_ERR(slot) && !memcmp(&slot->gid, &gid, sizeof(gid)))
-			return slot;
-		if (!IS_ERR(slot))
-			rdma_put_gid_attr(slot);
-	}
-
-	slot = rdma_find_gid_by_port(ibdev, &gid, IB_GID_TYPE_ROCE_UDP_ENCAP, client->port, NULL);
-	if (!IS_ERR(slot))
-		return slot;
-	return rdma_find_gid_by_port(ibdev, &gid, rdma_protocol_roce(ibdev, client->port) ?
-				     IB_GID_TYPE_ROCE : IB_GID_TYPE_IB, client->port, NULL);
+	if (msg->im_route.has_grh)
+		slot = ibtl_get_gid_attr_if(ibdev, client->port, msg->im_route.gid_index, &gid);
+	return slot ?: ibtl_find_gid_attr(ibdev, client->port, &gid);
 }
 
 static int add_grh(struct mad_client *client, const struct ibmf_msg *msg, bool answered,
@@ -70,11 +61,11 @@ static int add_grh(struct mad_client *client, const struct ibmf_msg *msg, bool a
 		return IBMF_SUCCESS;
 
 	source = find_source(client, msg);
-	if (IS_ERR(source))
+	if (!source)
 		return IBMF_INVALID_ARG;
 	index = source->index;
 	is_ipv4 = rdma_gid_attr_network_type(source) == RDMA_NETWORK_IPV4;
-	rdma_put_gid_attr(source);
+	ibtl_put_gid_attr(source);
 	/* ib_mad would look for a GID in the answer's IPv4 header, and drop it. */
 	if (is_ipv4 && answered)
 		return IBMF_NOT_SUPPORTED;

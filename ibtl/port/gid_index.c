@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Which ports hold a GID, across all HCAs. */
+/* Which ports have a GID as a source, across all HCAs. */
 
 #include <linux/slab.h>
 

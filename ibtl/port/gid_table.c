@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Copies a port's GIDs out of ib_core's cache, and indexes them. */
+/* Copies a port's GIDs from ib_core's cache or the driver, and indexes them. */
 
 #include <linux/bsearch.h>
 #include <linux/log2.h>
@@ -8,6 +8,7 @@
 #include <rdma/ib_cache.h>
 
 #include "port/gid_table.h"
+#include "port/netdev.h"
 
 static struct ibtl_gid_table *build_table(const struct ibtl_gid_entry *entries, u16 count,
 					  u16 nslots)
@@ -30,7 +31,8 @@ static struct ibtl_gid_table *build_table(const struct ibtl_gid_entry *entries, 
 		u16 *bucket = ibtl_gid_probe(table, &entries[i].gid);
 
 		memcpy(&table->entries[i], &entries[i], sizeof(*entries));
-		if (!*bucket || entries[i].type > entries[*bucket - 1].type)
+		if (entries[i].is_source &&
+		    (!*bucket || entries[i].type > entries[*bucket - 1].type))
 			*bucket = i + 1;
 	}
 	return table;
@@ -64,6 +66,26 @@ static bool convert_gid(struct ib_device *ibdev, u32 port, const union ib_gid *r
 	return gid->gid_guid || (gid->gid_prefix && !rdma_protocol_ib(ibdev, port));
 }
 
+/* The port that is being read, and the entries so far. */
+struct reading {
+	struct ib_device *ibdev;
+	u32 port;
+	bool in_init_net;
+	const struct ibtl_gid_table *old;
+	struct ibtl_gid_entry *entries;		/* NULL while they are the first of @old */
+	u32 count;
+	u32 room;
+};
+
+/* As for a GID without an interface. */
+static void init_entry(const struct reading *reading, u16 index, struct ibtl_gid_entry *entry)
+{
+	memset(entry, 0, sizeof(*entry));
+	entry->index = index;
+	entry->up = true;
+	entry->is_source = reading->in_init_net;
+}
+
 /* Returns false if ib_core has dropped the entry meanwhile. */
 static bool copy_interface(const struct ib_gid_attr *attr, struct ibtl_gid_entry *entry)
 {
@@ -74,6 +96,9 @@ static bool copy_interface(const struct ib_gid_attr *attr, struct ibtl_gid_entry
 	if (!IS_ERR(ndev)) {
 		entry->ifindex = READ_ONCE(ndev->ifindex);
 		entry->netns = dev_net(ndev)->ns.inum;
+		entry->up = ibtl_netdev_is_up(ndev);
+		entry->interface_mtu = min_t(u32, READ_ONCE(ndev->mtu), U16_MAX);
+		entry->is_source &= entry->up && entry->netns == init_net.ns.inum;
 		strscpy_pad(entry->ifname, ndev->name, sizeof(entry->ifname));
 	}
 	rcu_read_unlock();
@@ -82,57 +107,77 @@ static bool copy_interface(const struct ib_gid_attr *attr, struct ibtl_gid_entry
 	       (PTR_ERR(ndev) == -ENODEV && !rdma_protocol_roce(attr->device, attr->port_num));
 }
 
+/* Not on RoCE, where the table is ib_core's own, and it tells the driver. */
+static int query_driver(const struct reading *reading, u16 index, union ib_gid *raw)
+{
+	struct ib_device *ibdev = reading->ibdev;
+
+	if (!ibdev->ops.query_gid)
+		return -EOPNOTSUPP;
+	return ibdev->ops.query_gid(ibdev, reading->port, index, raw);
+}
+
 /*
  * ib_core rewrites a table that is not RoCE's by deleting and adding each
  * entry, and tells nobody. So a GID that seems to have gone is only believed
  * gone if the driver agrees.
  */
-static bool bridge_hole(struct ib_device *ibdev, u32 port, u16 index,
-			const struct ibtl_gid_table *old, struct ibtl_gid_entry *entry)
+static bool bridge_hole(const struct reading *reading, u16 index, struct ibtl_gid_entry *entry)
 {
 	const struct ibtl_gid_entry *before;
 	union ib_gid raw;
 
-	if (rdma_protocol_roce(ibdev, port) || !ibdev->ops.query_gid)
+	if (rdma_protocol_roce(reading->ibdev, reading->port))
 		return false;
 
-	before = ibtl_gid_at(old, index);
+	before = ibtl_gid_at(reading->old, index);
 	if (!before)
 		return false;
 
 	memcpy(entry, before, sizeof(*entry));
-	return ibdev->ops.query_gid(ibdev, port, index, &raw) ||
-	       convert_gid(ibdev, port, &raw, &entry->gid);
+	return query_driver(reading, index, &raw) ||
+	       convert_gid(reading->ibdev, reading->port, &raw, &entry->gid);
 }
 
 /* Returns whether the slot is occupied. */
-static bool read_slot(struct ib_device *ibdev, u32 port, u16 index,
-		      const struct ibtl_gid_table *old, struct ibtl_gid_entry *entry)
+static __always_inline bool read_slot(const struct reading *reading, u16 index,
+				      struct ibtl_gid_entry *entry)
 {
-	const struct ib_gid_attr *attr = rdma_get_gid_attr(ibdev, port, index);
+	const struct ib_gid_attr *attr = rdma_get_gid_attr(reading->ibdev, reading->port, index);
 	bool occupied, present;
 
 	if (IS_ERR(attr))
-		return bridge_hole(ibdev, port, index, old, entry);
+		return bridge_hole(reading, index, entry);
 
-	memset(entry, 0, sizeof(*entry));
-	entry->index = index;
+	init_entry(reading, index, entry);
 	entry->type = attr->gid_type;
-	occupied = convert_gid(ibdev, port, &attr->gid, &entry->gid);
+	occupied = convert_gid(reading->ibdev, reading->port, &attr->gid, &entry->gid);
 	present = copy_interface(attr, entry);
 	rdma_put_gid_attr(attr);
 
-	return present ? occupied : bridge_hole(ibdev, port, index, old, entry);
+	return present ? occupied : bridge_hole(reading, index, entry);
 }
 
-/* The entries read so far. They are copied only from the first that is new. */
-struct reading {
-	const struct ibtl_gid_table *old;
-	struct ibtl_gid_entry *entries;		/* NULL while they are the first of @old */
-	u32 count;
-	u32 room;
-};
+/* The same, with the driver's value if it gives one. */
+static bool read_driver_slot(const struct reading *reading, u16 index, struct ibtl_gid_entry *entry)
+{
+	bool iwarp = rdma_protocol_iwarp(reading->ibdev, reading->port);
+	struct ibt_gid gid;
+	union ib_gid raw;
 
+	if (query_driver(reading, index, &raw))
+		return read_slot(reading, index, entry);
+	if (!convert_gid(reading->ibdev, reading->port, &raw, &gid))
+		return false;
+
+	/* Only ib_core knows the interface of an iWARP GID. */
+	if (!iwarp || !read_slot(reading, index, entry))
+		init_entry(reading, index, entry);
+	entry->gid = gid;
+	return true;
+}
+
+/* Entries are copied only from the first that is new. */
 static bool note_entry(struct reading *reading, const struct ibtl_gid_entry *entry)
 {
 	const struct ibtl_gid_table *old = reading->old;
@@ -159,16 +204,25 @@ static bool note_entry(struct reading *reading, const struct ibtl_gid_entry *ent
 
 /* Returns @old if nothing changed, else a new table, or NULL without memory. */
 struct ibtl_gid_table *ibtl_gid_table_read(struct ib_device *ibdev, u32 port,
-					   struct ibtl_gid_table *old)
+					   struct ibtl_gid_table *old, bool from_driver)
 {
-	struct reading reading = { .old = old };
+	struct reading reading = {
+		.ibdev = ibdev,
+		.port = port,
+		.in_init_net = rdma_dev_access_netns(ibdev, &init_net),
+		.old = old,
+	};
 	struct ibtl_gid_table *table = old;
 	struct ibtl_gid_entry entry;
 	u16 i;
 
-	for (i = 0; table && i < old->nslots; i++)
-		if (read_slot(ibdev, port, i, old, &entry) && !note_entry(&reading, &entry))
+	for (i = 0; table && i < old->nslots; i++) {
+		bool occupied = from_driver ? read_driver_slot(&reading, i, &entry) :
+					      read_slot(&reading, i, &entry);
+
+		if (occupied && !note_entry(&reading, &entry))
 			table = NULL;
+	}
 
 	if (table && (reading.entries || reading.count != old->count))
 		table = build_table(reading.entries ?: old->entries, reading.count, old->nslots);

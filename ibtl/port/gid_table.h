@@ -4,7 +4,8 @@
 
 #include <linux/hash.h>
 #include <linux/if.h>
-#include <ibtl/types.h>
+
+#include "gid.h"
 
 /* An occupied slot. Its padding is zeroed, so entries compare with memcmp(). */
 struct ibtl_gid_entry {
@@ -13,13 +14,18 @@ struct ibtl_gid_entry {
 	u32 netns;
 	u16 index;
 	u8 type;
-	char ifname[IFNAMSIZ];	/* last: clients cannot see it, so it makes no event */
+	bool up;		/* its interface is, or it has none */
+
+	/* A change from here on makes no event. */
+	char ifname[IFNAMSIZ];
+	u16 interface_mtu;
+	bool is_source;		/* it is up, and for the initial namespace */
 };
 
 /* A port's occupied GID slots; never changes once built. */
 struct ibtl_gid_table {
 	struct rcu_head rcu;
-	u16 *buckets;		/* open-addressed: 1 + the position of a GID's best entry, or 0 */
+	u16 *buckets;		/* open-addressed: 1 + the position of a GID's best source, or 0 */
 	u16 nslots;		/* empty ones too */
 	u16 count;
 	u8 hash_bits;
@@ -32,7 +38,7 @@ struct ibtl_gid_table {
 
 struct ibtl_gid_table *ibtl_gid_table_empty(u16 nslots);
 struct ibtl_gid_table *ibtl_gid_table_read(struct ib_device *ibdev, u32 port,
-					   struct ibtl_gid_table *old);
+					   struct ibtl_gid_table *old, bool from_driver);
 bool ibtl_gid_table_is_current(const struct ibtl_gid_table *table, struct ib_device *ibdev,
 			       u32 port);
 bool ibtl_gid_tables_differ(const struct ibtl_gid_table *a, const struct ibtl_gid_table *b);
@@ -41,6 +47,18 @@ const struct ibtl_gid_entry *ibtl_gid_at(const struct ibtl_gid_table *table, u16
 static inline bool ibtl_gid_equal(const struct ibt_gid *a, const struct ibt_gid *b)
 {
 	return a->gid_guid == b->gid_guid && a->gid_prefix == b->gid_prefix;
+}
+
+#define IBTL_GID_RANKS 6
+
+/* Lower is better. Routers forward only RoCE v2, and no link-local address. */
+static inline u32 ibtl_gid_rank(const struct ibt_gid *gid, enum ib_gid_type type)
+{
+	u32 rank = type == IB_GID_TYPE_ROCE ? IBTL_GID_RANKS / 2 : 0;
+
+	if (type == IB_GID_TYPE_IB || ibtl_gid_is_ipv4(gid))
+		return rank;
+	return rank + (ibtl_gid_is_link_local(gid) ? 2 : 1);
 }
 
 /* The bucket that leads to @gid, or the free one where it belongs. */
@@ -54,7 +72,7 @@ static inline u16 *ibtl_gid_probe(const struct ibtl_gid_table *table, const stru
 	return &table->buckets[i];
 }
 
-/* Of several entries with @gid, RoCE v2 wins over v1, and then the lowest slot. */
+/* Finds only sources. Of several with @gid, RoCE v2 wins over v1, and then the lowest slot. */
 static inline const struct ibtl_gid_entry *ibtl_gid_find(const struct ibtl_gid_table *table,
 							 const struct ibt_gid *gid)
 {

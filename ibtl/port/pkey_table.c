@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Copies a port's P_Keys out of ib_core's cache, and indexes them. */
+/* Copies a port's P_Keys from ib_core's cache or the driver, and indexes them. */
 
 #include <linux/log2.h>
 #include <linux/slab.h>
@@ -49,12 +49,20 @@ static struct ibtl_pkey_table *build_table(const u16 *slots, u16 nslots)
 			continue;
 
 		table->buckets[ibtl_pkey_probe(table, slots[i])] = i + 1;
+		table->first_member = i;
 		if (slots[i] & IBTL_PKEY_FULL_MEMBER) {
 			table->has_full = true;
 			table->first_full = i;
 		}
 	}
 	return table;
+}
+
+static u16 cached_pkey(struct ib_device *ibdev, u32 port, u16 index)
+{
+	u16 pkey;
+
+	return ib_get_cached_pkey(ibdev, port, index, &pkey) ? 0 : pkey;
 }
 
 /* One pass over ib_core's table. *@slots stays NULL for as long as they are those of @old. */
@@ -64,8 +72,7 @@ static int read_slots(struct ib_device *ibdev, u32 port, const struct ibtl_pkey_
 	u16 i, pkey;
 
 	for (i = 0; i < old->nslots; i++) {
-		if (ib_get_cached_pkey(ibdev, port, i, &pkey))
-			pkey = 0;
+		pkey = cached_pkey(ibdev, port, i);
 		if (!*slots && pkey == old->slots[i])
 			continue;
 
@@ -123,4 +130,55 @@ struct ibtl_pkey_table *ibtl_pkey_table_read(struct ib_device *ibdev, u32 port,
 	}
 	kvfree(slots);
 	return table;
+}
+
+/* One pass over the driver's table. Returns whether it changed @slots. */
+static bool query_slots(struct ib_device *ibdev, u32 port, u16 *slots, u16 nslots)
+{
+	bool changed = false;
+	u16 i, pkey;
+
+	for (i = 0; i < nslots; i++) {
+		if (ib_query_pkey(ibdev, port, i, &pkey))
+			pkey = cached_pkey(ibdev, port, i);
+		changed |= slots[i] != pkey;
+		slots[i] = pkey;
+	}
+	return changed;
+}
+
+/* As ibtl_pkey_table_read(), from the driver. A new table is believed when two passes agree. */
+struct ibtl_pkey_table *ibtl_pkey_table_query(struct ib_device *ibdev, u32 port,
+					      struct ibtl_pkey_table *old)
+{
+	size_t size = old->nslots * sizeof(u16);
+	struct ibtl_pkey_table *table = old;
+	u16 *slots = kvmalloc(size, GFP_KERNEL);
+	int passes = 0;
+
+	if (!slots)
+		return ERR_PTR(-ENOMEM);
+
+	memcpy(slots, old->slots, size);
+	while (passes < MAX_PASSES && query_slots(ibdev, port, slots, old->nslots))
+		passes++;
+
+	if (passes == MAX_PASSES)
+		table = ERR_PTR(-EAGAIN);
+	else if (passes && memcmp(slots, old->slots, size))
+		table = build_table(slots, old->nslots) ?: ERR_PTR(-ENOMEM);
+	kvfree(slots);
+	return table;
+}
+
+/* Whether ib_core has the same. */
+bool ibtl_pkey_table_is_current(const struct ibtl_pkey_table *table, struct ib_device *ibdev,
+				u32 port)
+{
+	u16 i;
+
+	for (i = 0; i < table->nslots; i++)
+		if (cached_pkey(ibdev, port, i) != table->slots[i])
+			return false;
+	return true;
 }

@@ -16,6 +16,7 @@ struct ibtl_pkey_table {
 	u16 *slots;		/* in this allocation */
 	u16 nslots;
 	u16 first_full;		/* 0 unless has_full */
+	u16 first_member;	/* of either kind; 0 if all slots are empty */
 	bool has_full;
 	u8 hash_bits;
 	u32 hash_mask;
@@ -25,6 +26,10 @@ struct ibtl_pkey_table {
 struct ibtl_pkey_table *ibtl_pkey_table_empty(u16 nslots);
 struct ibtl_pkey_table *ibtl_pkey_table_read(struct ib_device *ibdev, u32 port,
 					     struct ibtl_pkey_table *old, const atomic_t *swaps);
+struct ibtl_pkey_table *ibtl_pkey_table_query(struct ib_device *ibdev, u32 port,
+					      struct ibtl_pkey_table *old);
+bool ibtl_pkey_table_is_current(const struct ibtl_pkey_table *table, struct ib_device *ibdev,
+				u32 port);
 
 static inline bool ibtl_pkey_is_empty(u16 pkey)
 {

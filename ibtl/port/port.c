@@ -4,6 +4,7 @@
 #include <linux/slab.h>
 
 #include "port/gid_index.h"
+#include "port/netdev.h"
 #include "port/port.h"
 #include "trace.h"
 
@@ -18,14 +19,14 @@ static struct ibtl_snapshot *locked_snapshot(struct ibtl_port *port)
 	return rcu_dereference_protected(port->snap, lockdep_is_held(&port->refresh_lock));
 }
 
-/* Takes @next over. The old snapshot must not be used afterwards. */
-static void publish(struct ibtl_port *port, struct ibtl_snapshot *next)
+/* Takes @next over, and returns whether it is new. The old one must not be used afterwards. */
+static bool publish(struct ibtl_port *port, struct ibtl_snapshot *next)
 {
 	struct ibtl_snapshot *old = locked_snapshot(port);
 
 	if (old->generation && ibtl_snapshot_equal(old, next)) {
 		kfree(next);
-		return;
+		return false;
 	}
 
 	next->generation = old->generation + 1;
@@ -33,16 +34,39 @@ static void publish(struct ibtl_port *port, struct ibtl_snapshot *next)
 	if (next->gids != old->gids)
 		ibtl_gid_index_prune(port, next->gids);
 	ibtl_snapshot_retire(old, next);
+	return true;
+}
+
+/* Once ib_core has lost an event, its tables would undo what the driver's have put right. */
+static void check_core(struct ibtl_port *port, const struct ibtl_snapshot *old,
+		       const struct ibtl_snapshot *next)
+{
+	struct ib_device *ibdev = port->owner->ibdev;
+
+	if (!port->core_lags && next->pkeys == old->pkeys && next->gids == old->gids)
+		return;
+
+	port->core_lags = !ibtl_pkey_table_is_current(next->pkeys, ibdev, port->num) ||
+			  (port->link_layer != IBT_LINK_LAYER_ROCE &&
+			   !ibtl_gid_table_is_current(next->gids, ibdev, port->num));
 }
 
 /* Reads the port, and enters its new GIDs in the index. */
-static struct ibtl_snapshot *read_port(struct ibtl_port *port, const struct ibtl_snapshot *old)
+static struct ibtl_snapshot *read_port(struct ibtl_port *port, const struct ibtl_snapshot *old,
+				       unsigned int tables)
 {
 	struct ibtl_snapshot *next;
 	int err;
 
-	next = ibtl_snapshot_read(port->owner->ibdev, port->num, old, &port->pkey_swaps);
-	if (IS_ERR(next) || next->gids == old->gids)
+	if (tables && port->core_lags)
+		tables |= IBTL_READ_DRIVER;
+	next = ibtl_snapshot_read(port->owner->ibdev, port->num, old, tables, &port->pkey_swaps);
+	if (IS_ERR(next))
+		return next;
+
+	if (tables & IBTL_READ_DRIVER)
+		check_core(port, old, next);
+	if (next->gids == old->gids)
 		return next;
 
 	err = ibtl_gid_index_extend(port, old->gids, next->gids);
@@ -59,7 +83,7 @@ static void retry_later(struct ibtl_port *port, int err)
 		pr_warn_ratelimited("hca%u: cannot read port %u (%d); it is stale until a retry works\n",
 				    port->owner->id, port->num, err);
 
-	port->retry_ms = clamp(2 * port->retry_ms, FIRST_RETRY_MS, MAX_RETRY_MS);
+	WRITE_ONCE(port->retry_ms, clamp(2 * port->retry_ms, FIRST_RETRY_MS, MAX_RETRY_MS));
 	queue_delayed_work(refresh_wq, &port->refresh_work, msecs_to_jiffies(port->retry_ms));
 }
 
@@ -74,6 +98,21 @@ static void describe(struct ibtl_port_update *update, const struct ibtl_snapshot
 		update->other_changes |= IBTL_CHANGE_STATE;
 	if (next->stale != old->stale)
 		update->other_changes |= IBTL_CHANGE_STALE;
+	if (next->rate != old->rate)
+		update->other_changes |= IBTL_CHANGE_RATE;
+}
+
+/* @flapped says that it went down since @old, and is active again. */
+static void keep_history(struct ibtl_snapshot *next, const struct ibtl_snapshot *old, bool flapped)
+{
+	next->downs = old->downs;
+	next->state_changed = old->state_changed;
+	if (!flapped && next->info.p_linkstate == old->info.p_linkstate)
+		return;
+
+	next->state_changed = ktime_get_boottime();
+	if (ibtl_snapshot_active(old))
+		next->downs++;
 }
 
 static void rescan_work(struct work_struct *work)
@@ -108,7 +147,19 @@ static void count(unsigned long *counter)
 	WRITE_ONCE(*counter, *counter + 1);
 }
 
-static void refresh_locked(struct ibtl_port *port)
+/* What the timer has asked for, and ib_core's if anyone else is asking. */
+static unsigned int take_tables_to_read(struct ibtl_port *port, bool only_timer)
+{
+	unsigned int tables = 0;
+
+	if (test_and_clear_bit(IBTL_PORT_POLL_CORE, &port->latched) || !only_timer)
+		tables |= IBTL_READ_CORE;
+	if (test_and_clear_bit(IBTL_PORT_POLL_DRIVER, &port->latched))
+		tables |= IBTL_READ_DRIVER;
+	return tables;
+}
+
+static void refresh_locked(struct ibtl_port *port, bool by_work)
 {
 	/* Before the read, so that an event during it is left for the next refresh. */
 	bool went_down = test_and_clear_bit(IBTL_PORT_WENT_DOWN, &port->latched);
@@ -116,13 +167,16 @@ static void refresh_locked(struct ibtl_port *port)
 	bool notified = test_and_clear_bit(IBTL_PORT_NOTIFIED, &port->latched);
 	bool polled = test_and_clear_bit(IBTL_PORT_POLLED, &port->latched);
 	const struct ibtl_snapshot *old = locked_snapshot(port);
+	bool only_timer = by_work && polled && !notified && !old->stale;
+	unsigned int tables = take_tables_to_read(port, only_timer);
 	struct ibtl_port_update update = { .port = port->num };
 	struct ibtl_snapshot *next;
+	bool flapped, is_new;
 	int err;
 
 	set_bit(IBTL_PORT_READING, &port->latched);
 	smp_mb__after_atomic(); /* before the read; pairs with may_use_netdev() */
-	next = read_port(port, old);
+	next = read_port(port, old, tables);
 	err = PTR_ERR_OR_ZERO(next);
 
 	count(&port->refreshes);
@@ -130,11 +184,19 @@ static void refresh_locked(struct ibtl_port *port)
 		count(&port->failed_reads);
 		if (went_down)
 			set_bit(IBTL_PORT_WENT_DOWN, &port->latched);
+		if (tables & IBTL_READ_DRIVER)
+			set_bit(IBTL_PORT_POLL_DRIVER, &port->latched);
 		retry_later(port, err);
 		next = ibtl_snapshot_stale(old);
 	} else {
-		port->retry_ms = 0;
+		/* The retry's timer would hold up polls and events. */
+		if (port->retry_ms && !by_work)
+			mod_delayed_work(refresh_wq, &port->refresh_work, 0);
+		WRITE_ONCE(port->retry_ms, 0);
 	}
+
+	flapped = went_down && !err && ibtl_snapshot_active(next);
+	keep_history(next, old, flapped);
 
 	/* The first reading is what clients find when the HCA is announced. */
 	if (old->generation) {
@@ -142,7 +204,7 @@ static void refresh_locked(struct ibtl_port *port)
 		update.changes = ibtl_snapshot_changes(old, next);
 		if (update.changes)
 			update.events |= IBT_PORT_CHANGE_EVENT;
-		if (went_down && !err && ibtl_snapshot_active(next))
+		if (flapped)
 			update.events |= IBT_EVENT_PORT_UP;
 	}
 	if (reregister)
@@ -153,11 +215,11 @@ static void refresh_locked(struct ibtl_port *port)
 	if (lost_default_gid(port, old->gids, next->gids))
 		ibtl_port_restore_gids(port);
 
-	publish(port, next);
+	is_new = publish(port, next);
 	clear_bit_unlock(IBTL_PORT_READING, &port->latched);
 	trace_ibtl_refresh(port->owner->id, port->num, locked_snapshot(port)->generation, err,
 			   update.events, update.changes);
-	if (update.events || update.other_changes)
+	if (is_new || update.events)
 		port->owner->report(port->owner, &update);
 }
 
@@ -167,23 +229,50 @@ static void mark_dead_locked(struct ibtl_port *port)
 	struct ibtl_snapshot *next = ibtl_snapshot_dead(locked_snapshot(port));
 
 	describe(&port->death, locked_snapshot(port), next);
+	keep_history(next, locked_snapshot(port), false);
 	publish(port, next);
 }
 
-/* On return the snapshot is newer than the call, or stale. May take RTNL. */
-void ibtl_port_refresh(struct ibtl_port *port)
+static void refresh(struct ibtl_port *port, bool by_work)
 {
 	mutex_lock(&port->refresh_lock);
 	if (test_bit(IBTL_PORT_FATAL, &port->latched))
 		mark_dead_locked(port);
 	else
-		refresh_locked(port);
+		refresh_locked(port, by_work);
 	mutex_unlock(&port->refresh_lock);
+}
+
+/* On return the snapshot is newer than the call, or stale. May take RTNL. */
+void ibtl_port_refresh(struct ibtl_port *port)
+{
+	refresh(port, false);
+}
+
+/* An idle machine must log nothing. A speed that has just become unknown is worth one line. */
+static bool poll_would_log(struct ibtl_port *port)
+{
+	bool was_unknown = port->speed_unknown;
+
+	port->speed_unknown = ibtl_query_may_log(port->owner->ibdev, port->num);
+	return was_unknown && port->speed_unknown;
 }
 
 static void refresh_work(struct work_struct *work)
 {
-	ibtl_port_refresh(container_of(work, struct ibtl_port, refresh_work.work));
+	struct ibtl_port *port = container_of(work, struct ibtl_port, refresh_work.work);
+	bool only_timer = test_bit(IBTL_PORT_POLLED, &port->latched) &&
+			  !test_bit(IBTL_PORT_NOTIFIED, &port->latched) &&
+			  !READ_ONCE(port->retry_ms);
+
+	/* An event may mean that the speed is known again. */
+	if (!only_timer && port->speed_unknown)
+		port->speed_unknown = ibtl_query_may_log(port->owner->ibdev, port->num);
+
+	if (only_timer && poll_would_log(port))
+		clear_bit(IBTL_PORT_POLLED, &port->latched);
+	else
+		refresh(port, true);
 }
 
 /* Asks for a refresh soon, without waiting. Those that come during one refresh become one. */
@@ -201,8 +290,12 @@ void ibtl_port_mark_dirty_later(struct ibtl_port *port)
 }
 
 /* The same, for the timer, which has heard of no change. */
-void ibtl_port_poll(struct ibtl_port *port)
+void ibtl_port_poll(struct ibtl_port *port, unsigned int tables)
 {
+	if (tables & IBTL_READ_CORE)
+		set_bit(IBTL_PORT_POLL_CORE, &port->latched);
+	if (tables & IBTL_READ_DRIVER)
+		set_bit(IBTL_PORT_POLL_DRIVER, &port->latched);
 	set_bit(IBTL_PORT_POLLED, &port->latched);
 	queue_delayed_work(refresh_wq, &port->refresh_work, 0);
 }
@@ -239,6 +332,7 @@ int ibtl_port_init(struct ibtl_port *port, struct ibtl_port_owner *owner, u32 nu
 	port->num = num;
 	port->death.port = num;
 	port->link_layer = link_layer(owner->ibdev, num);
+	port->speed_unknown = ibtl_query_may_log(owner->ibdev, num);
 	mutex_init(&port->refresh_lock);
 	INIT_LIST_HEAD(&port->gid_nodes);
 	INIT_DELAYED_WORK(&port->refresh_work, refresh_work);

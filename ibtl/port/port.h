@@ -9,11 +9,12 @@
 #include "port/snapshot.h"
 
 /* Changes for which clients have no flag. They do not overlap those for which they have. */
+#define IBTL_CHANGE_RATE	BIT(28)
 #define IBTL_CHANGE_STATE	BIT(29)
 #define IBTL_CHANGE_STALE	BIT(30)
 #define IBTL_CHANGE_NAME	BIT(31)
 
-/* What happened to a port. The cache shows it already. */
+/* What happened to a port. The cache shows it already. Some changes have no bit. */
 struct ibtl_port_update {
 	u32 port;		/* 0 for the whole HCA */
 	u32 events;		/* ibt_async_code_t bits */
@@ -33,7 +34,9 @@ enum ibtl_port_latch {
 	IBTL_PORT_WENT_DOWN,
 	IBTL_PORT_REREGISTER,
 	IBTL_PORT_NOTIFIED,	/* an event asked for the next refresh */
-	IBTL_PORT_POLLED,	/* the timer did */
+	IBTL_PORT_POLLED,	/* the timer did, for the attributes */
+	IBTL_PORT_POLL_CORE,	/* and for ib_core's tables */
+	IBTL_PORT_POLL_DRIVER,	/* and for the driver's */
 	IBTL_PORT_READING,	/* a refresh may have read what no snapshot has yet */
 	IBTL_PORT_FATAL,	/* never cleared */
 };
@@ -50,8 +53,10 @@ struct ibtl_port {
 
 	struct mutex refresh_lock;		/* drivers take RTNL inside it */
 	struct list_head gid_nodes;		/* refresh_lock */
-	unsigned int retry_ms;			/* refresh_lock; 0 after a good read */
-	struct ibtl_port_update death;			/* refresh_lock; fixed once it is dead */
+	unsigned int retry_ms;			/* refresh_lock to write; 0 after a good read */
+	bool core_lags;				/* refresh_lock; ib_core has old tables */
+	bool speed_unknown;			/* refresh_work's; at the last poll */
+	struct ibtl_port_update death;		/* refresh_lock; fixed once it is dead */
 
 	/* refresh_lock to write */
 	unsigned long refreshes;
@@ -85,7 +90,7 @@ void ibtl_port_destroy(struct ibtl_port *port);
 void ibtl_port_refresh(struct ibtl_port *port);
 void ibtl_port_mark_dirty(struct ibtl_port *port);
 void ibtl_port_mark_dirty_later(struct ibtl_port *port);
-void ibtl_port_poll(struct ibtl_port *port);
+void ibtl_port_poll(struct ibtl_port *port, unsigned int tables);
 void ibtl_port_restore_gids(struct ibtl_port *port);
 
 #endif /* IBTL_PORT_PORT_H */

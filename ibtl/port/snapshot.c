@@ -4,6 +4,7 @@
 #include <linux/slab.h>
 #include <rdma/ib_mad.h>
 
+#include "port/netdev.h"
 #include "port/snapshot.h"
 
 static struct ibtl_snapshot *alloc_snapshot(void)
@@ -28,6 +29,7 @@ struct ibtl_snapshot *ibtl_snapshot_unknown(struct ib_device *ibdev, u32 port)
 	struct ibtl_snapshot *snap = alloc_snapshot();
 
 	snap->stale = true;
+	snap->state_changed = ktime_get_boottime();
 	snap->info.p_port_num = port;
 	snap->info.p_pkey_tbl_sz = clamp_t(int, fixed->pkey_tbl_len, 0, U16_MAX);
 	snap->info.p_sgid_tbl_sz = clamp_t(int, fixed->gid_tbl_len, 0, U16_MAX);
@@ -70,6 +72,19 @@ static u16 short_lid(u32 lid)
 	return lid <= U16_MAX ? lid : 0;
 }
 
+/* In Mb/s, as ib_core's sysfs counts it; 0 if unknown. */
+static u32 convert_rate(const struct ib_port_attr *attr)
+{
+	/* By the bit of the speed: SDR, DDR, QDR, FDR10, FDR, EDR, HDR, NDR and XDR. */
+	static const u32 lane_rates[] = {
+		2500, 5000, 10000, 10000, 14000, 25000, 50000, 100000, 200000,
+	};
+	int lanes = ib_width_enum_to_int(attr->active_width);
+	unsigned int bit = fls(attr->active_speed) - 1;
+
+	return lanes > 0 && bit < ARRAY_SIZE(lane_rates) ? lanes * lane_rates[bit] : 0;
+}
+
 /* Sets the state and what depends on it. The tables and the LID must be in place. */
 static void set_state(struct ibtl_snapshot *snap, u32 state)
 {
@@ -87,6 +102,7 @@ static void convert_attr(struct ibtl_snapshot *snap, struct ib_device *ibdev, u3
 	snap->assigned_lid = attr->lid;
 	snap->sm_lid = attr->sm_lid;
 	snap->cap_mask = attr->port_cap_flags;
+	snap->rate = convert_rate(attr);
 	snap->active_mtu = max(rdma_mtu_enum_to_int(ibdev, port, attr->active_mtu), 0);
 
 	info->p_port_num = port;
@@ -113,13 +129,26 @@ static void convert_attr(struct ibtl_snapshot *snap, struct ib_device *ibdev, u3
 	set_state(snap, convert_state(attr->state));
 }
 
-/* Asks the driver for the attributes, and then ib_core's cache for the tables. */
+/* Some drivers keep the interface to themselves, but the first GID is its default one. */
+static void read_interface(struct ibtl_snapshot *snap, struct ib_device *ibdev, u32 port)
+{
+	struct net_device *ndev = ibtl_get_netdev(ibdev, port);
+
+	if (ndev)
+		strscpy_pad(snap->ifname, ndev->name, IFNAMSIZ);
+	else if (snap->gids->count)
+		memcpy(snap->ifname, snap->gids->entries[0].ifname, IFNAMSIZ);
+	dev_put(ndev);
+}
+
+/* Asks the driver for the attributes, and then reads the tables. */
 struct ibtl_snapshot *ibtl_snapshot_read(struct ib_device *ibdev, u32 port,
-					 const struct ibtl_snapshot *old,
+					 const struct ibtl_snapshot *old, unsigned int tables,
 					 const atomic_t *pkey_swaps)
 {
+	bool driver_gids = (tables & IBTL_READ_DRIVER) && !rdma_protocol_roce(ibdev, port);
+	struct ibtl_pkey_table *pkeys = old->pkeys;
 	const struct ibtl_gid_entry *slot0;
-	struct ibtl_pkey_table *pkeys;
 	struct ibtl_snapshot *snap;
 	struct ib_port_attr attr;
 	int err;
@@ -128,13 +157,18 @@ struct ibtl_snapshot *ibtl_snapshot_read(struct ib_device *ibdev, u32 port,
 	if (err)
 		return ERR_PTR(err < 0 ? err : -EIO);
 
-	pkeys = ibtl_pkey_table_read(ibdev, port, old->pkeys, pkey_swaps);
+	if (tables & IBTL_READ_DRIVER)
+		pkeys = ibtl_pkey_table_query(ibdev, port, pkeys);
+	else if (tables & IBTL_READ_CORE)
+		pkeys = ibtl_pkey_table_read(ibdev, port, pkeys, pkey_swaps);
 	if (IS_ERR(pkeys))
 		return ERR_CAST(pkeys);
 
 	snap = alloc_snapshot();
 	snap->pkeys = pkeys;
-	snap->gids = ibtl_gid_table_read(ibdev, port, old->gids);
+	snap->gids = old->gids;
+	if (driver_gids || (tables & IBTL_READ_CORE))
+		snap->gids = ibtl_gid_table_read(ibdev, port, old->gids, driver_gids);
 	if (!snap->gids) {
 		ibtl_snapshot_retire(snap, old);
 		return ERR_PTR(-ENOMEM);
@@ -144,6 +178,7 @@ struct ibtl_snapshot *ibtl_snapshot_read(struct ib_device *ibdev, u32 port,
 	if (slot0)
 		snap->gid0 = slot0->gid;
 	convert_attr(snap, ibdev, port, &attr);
+	read_interface(snap, ibdev, port);
 	return snap;
 }
 

@@ -22,7 +22,11 @@ struct ibtl_snapshot {
 	u32 sm_lid;			/* in full */
 	u32 cap_mask;			/* PortInfo's */
 	u32 active_mtu;			/* bytes */
+	u32 rate;			/* Mb/s; 0 if unknown */
 	bool stale;
+	char ifname[IFNAMSIZ];		/* empty without an interface */
+	u64 downs;			/* how often it has stopped being active */
+	ktime_t state_changed;		/* CLOCK_BOOTTIME */
 	struct ibtl_pkey_table *pkeys;
 	struct ibtl_gid_table *gids;
 
@@ -31,9 +35,13 @@ struct ibtl_snapshot {
 	struct rcu_head rcu;
 };
 
+/* Where a reading takes the tables from. With neither, it keeps the old ones. */
+#define IBTL_READ_CORE		BIT(0)
+#define IBTL_READ_DRIVER	BIT(1)	/* it wins, but RoCE's GIDs are ib_core's own */
+
 struct ibtl_snapshot *ibtl_snapshot_unknown(struct ib_device *ibdev, u32 port);
 struct ibtl_snapshot *ibtl_snapshot_read(struct ib_device *ibdev, u32 port,
-					 const struct ibtl_snapshot *old,
+					 const struct ibtl_snapshot *old, unsigned int tables,
 					 const atomic_t *pkey_swaps);
 struct ibtl_snapshot *ibtl_snapshot_stale(const struct ibtl_snapshot *old);
 struct ibtl_snapshot *ibtl_snapshot_dead(const struct ibtl_snapshot *old);
@@ -48,6 +56,11 @@ static inline bool ibtl_snapshot_equal(const struct ibtl_snapshot *a, const stru
 static inline bool ibtl_snapshot_active(const struct ibtl_snapshot *snap)
 {
 	return snap->info.p_linkstate == IBT_PORT_ACTIVE;
+}
+
+static inline bool ibtl_snapshot_usable(const struct ibtl_snapshot *snap)
+{
+	return ibtl_snapshot_active(snap) && !snap->stale;
 }
 
 /* The base LID in 32 bits, as clients see it. */

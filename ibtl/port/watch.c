@@ -5,10 +5,12 @@
 #include <linux/netdevice.h>
 
 #include "driver.h"
+#include "port/netdev.h"
 #include "port/watch.h"
 
-/* A lost event leaves ib_core's cache wrong too, so now and then only the driver will do. */
-#define TICKS_PER_AUDIT	60
+/* For an active port. A timer may be late, and these leave it room within 10 and 60 ticks. */
+#define TICKS_PER_QUERY	8
+#define TICKS_PER_AUDIT	48
 /* mlx5 drops port events until its probe has ended, which is after the device was added. */
 #define RECHECK_DELAY	HZ
 
@@ -50,25 +52,38 @@ module_param_cb(poll_ms, &poll_ms_ops, &poll_ms, 0644);
 MODULE_PARM_DESC(poll_ms,
 		 "How often to look for changes that send no event, in ms; 0 for never (default 1000)");
 
-static bool needs_refresh(struct ibtl_port *port, bool audit)
+static bool first_recheck_is_due(struct ibtl_port *port)
+{
+	if (port->rechecked || time_before(jiffies, port->recheck_at))
+		return false;
+	port->rechecked = true;
+	return true;
+}
+
+/* ib_core passes on a GID event only for RoCE. */
+static bool has_silent_gid_change(struct ibtl_port *port, const struct ibtl_snapshot *snap)
+{
+	return port->link_layer != IBT_LINK_LAYER_ROCE &&
+	       !ibtl_gid_table_is_current(snap->gids, port->owner->ibdev, port->num);
+}
+
+/* A lost event leaves ib_core's cache wrong too, so now and then only the driver will do. */
+static void poll_if_due(struct ibtl_port *port)
 {
 	const struct ibtl_snapshot *snap = ibtl_port_snapshot(port);
-	struct ib_device *ibdev = port->owner->ibdev;
 
 	/* It has retries of its own, which back off. */
 	if (snap->stale)
-		return false;
+		return;
 
-	if (!port->rechecked && time_after_eq(jiffies, port->recheck_at)) {
-		port->rechecked = true;
-		return true;
-	}
-	if (ibtl_driver_of(ibdev)->sends_no_events || (audit && rdma_protocol_ib(ibdev, port->num)))
-		return true;
-
-	/* ib_core passes on a GID event only for RoCE. */
-	return port->link_layer != IBT_LINK_LAYER_ROCE &&
-	       !ibtl_gid_table_is_current(snap->gids, ibdev, port->num);
+	if (first_recheck_is_due(port) || !ticks)
+		ibtl_port_poll(port, IBTL_READ_CORE | IBTL_READ_DRIVER);
+	else if (!ibtl_snapshot_active(snap) || ibtl_driver_of(port->owner->ibdev)->sends_no_events)
+		ibtl_port_poll(port, IBTL_READ_DRIVER);
+	else if (has_silent_gid_change(port, snap))
+		ibtl_port_poll(port, IBTL_READ_CORE);
+	else if (ticks % TICKS_PER_QUERY == 0)
+		ibtl_port_poll(port, 0);
 }
 
 static void tick(struct work_struct *work)
@@ -79,8 +94,7 @@ static void tick(struct work_struct *work)
 	ticks = (ticks + 1) % TICKS_PER_AUDIT;
 	list_for_each_entry(port, &watched_ports, watch_node) {
 		rcu_read_lock();
-		if (needs_refresh(port, !ticks))
-			ibtl_port_poll(port);
+		poll_if_due(port);
 		rcu_read_unlock();
 		cond_resched();
 	}
@@ -88,13 +102,9 @@ static void tick(struct work_struct *work)
 	mutex_unlock(&watch_lock);
 }
 
-/*
- * NULL if the driver keeps that to itself. This reads a field of ib_core's own, because
- * ib_device_get_netdev() is not exported in 6.1, and may call a driver that takes RTNL.
- */
-static const struct net_device *own_netdev(const struct ibtl_port *port)
+static const void *own_netdev(const struct ibtl_port *port)
 {
-	return rcu_access_pointer(port->owner->ibdev->port_data[port->num].netdev);
+	return ibtl_netdev_identity(port->owner->ibdev, port->num);
 }
 
 static bool may_use_netdev(struct ibtl_port *port, const struct net_device *ndev)

@@ -126,6 +126,12 @@ ibt_status_t ibt_find_partition(ibt_hca_hdl_t hca, u32 port, ib_pkey_t pkey, u16
 			      pkey & ~IBTL_PKEY_FULL_MEMBER, index);
 }
 
+ibt_status_t ibt_find_partition_byguid(ib_guid_t guid, u32 port, ib_pkey_t pkey, u16 *index)
+{
+	return IBTL_BY_GUID(guid, find_either, port, pkey | IBTL_PKEY_FULL_MEMBER,
+			    pkey & ~IBTL_PKEY_FULL_MEMBER, index);
+}
+
 ibt_status_t ibt_index2pkey(ibt_hca_hdl_t hca, u32 port, u16 index, ib_pkey_t *pkey)
 {
 	return IBTL_BY_HANDLE(hca, read_pkey, port, index, pkey);

@@ -20,6 +20,7 @@ void ibtl_owner_init(struct ibtl_owner *owner, struct ibtl_hca *hca, const char 
 	owner->guid = hca->guid;
 	owner->name = name;
 	owner->release = release;
+	ibtl_callback_init(&owner->events, NULL, "event handler", name);
 	kref_init(&owner->ref);
 	init_rwsem(&owner->device_rwsem);
 	spin_lock_init(&owner->lock);
@@ -61,7 +62,7 @@ bool ibtl_owner_close(struct ibtl_owner *owner)
 	spin_lock(&owner->lock);
 	closed = owner->ended || list_empty(&owner->resources);
 	if (closed)
-		owner->ended = true;
+		WRITE_ONCE(owner->ended, true);
 	else
 		log_counts(owner, "cannot close");
 	spin_unlock(&owner->lock);
@@ -96,7 +97,7 @@ void ibtl_owner_destroy_objects(struct ibtl_owner *owner)
 	any = !owner->ended && !list_empty(&owner->resources);
 	if (any)
 		log_counts(owner, "leaves");
-	owner->ended = true;
+	WRITE_ONCE(owner->ended, true);
 	spin_unlock(&owner->lock);
 
 	if (any)

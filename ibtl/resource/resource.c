@@ -140,7 +140,7 @@ bool ibtl_resource_begin_event(struct ibtl_resource *res)
 	bool begun;
 
 	spin_lock(&res->owner->lock);
-	begun = !res->freeing;
+	begun = !res->freeing && !ibtl_resource_is_silenced(res);
 	res->in_event = begun;
 	spin_unlock(&res->owner->lock);
 	return begun;
@@ -210,6 +210,9 @@ ibt_status_t ibtl_resource_free(struct ibtl_resource *res)
 		res->ops->forget(res);
 	unlink_resource(res);
 	up_read(&owner->device_rwsem);
+	/* So a remove callback can free what its client's event handler uses. */
+	if (in_event && owner->is_managed)
+		ibtl_callback_set(&owner->events, NULL, NULL);
 	ibtl_resource_put(res);
 	return IBT_SUCCESS;
 

@@ -15,6 +15,7 @@
 #include <linux/rwsem.h>
 #include <ibtl/status.h>
 
+#include "callback/callback.h"
 #include "hca/hca.h"
 
 /* Each may need only those before it. */
@@ -35,7 +36,9 @@ struct ibtl_owner {
 	u64 guid;
 	const char *name;		/* the client's */
 	void (*release)(struct kref *ref);
+	bool is_managed;		/* its client is */
 
+	struct ibtl_callback events;	/* spans the delivery of each event of a resource */
 	struct kref ref;		/* one for each resource, and the handle's own */
 	struct rw_semaphore device_rwsem;
 	spinlock_t lock;		/* see above */
@@ -97,6 +100,12 @@ struct ibtl_resource {
 static inline bool ibtl_resource_usable(const struct ibtl_resource *res)
 {
 	return READ_ONCE(res->usable);
+}
+
+/* A managed client that has had its remove callback hears no more of what it left. */
+static inline bool ibtl_resource_is_silenced(const struct ibtl_resource *res)
+{
+	return res->owner->is_managed && READ_ONCE(res->owner->ended);
 }
 
 /* Good while the driver's object is. */

@@ -9,15 +9,19 @@
 #include "sysfs/view.h"
 
 #define GUID_TEXT_SIZE sizeof("0000:0000:0000:0000")
+/* Long enough for an add uevent to be on its way. */
+#define STATES_DELAY_MS 20
 
 struct ibtl_view {
 	struct device dev;
 	struct ibtl_hca *hca;		/* good in a read, since removing a file waits for those */
+	bool announced;			/* the first add uevent has been sent */
+	struct delayed_work states_work;
 	struct kobject *ports_dir;
 	struct kobject *ports[];
 };
 
-static struct ibtl_hca *hca_of(const struct device *dev)
+struct ibtl_hca *ibtl_view_hca(const struct device *dev)
 {
 	return container_of(dev, struct ibtl_view, dev)->hca;
 }
@@ -33,7 +37,7 @@ static ssize_t ibdev_show(struct device *dev, struct device_attribute *attr, cha
 {
 	char name[IBTL_HCA_NAME_SIZE];
 
-	ibtl_hca_escaped_name(hca_of(dev), name);
+	ibtl_hca_escaped_name(ibtl_view_hca(dev), name);
 	return sysfs_emit(buf, "%s\n", name);
 }
 static DEVICE_ATTR_RO(ibdev);
@@ -43,7 +47,7 @@ static DEVICE_ATTR_RO(ibdev);
 static ssize_t name##_show(struct device *dev, struct device_attribute *attr, char *buf)\
 {											\
 	char text[GUID_TEXT_SIZE] __maybe_unused;					\
-	struct ibtl_hca *hca = hca_of(dev);						\
+	struct ibtl_hca *hca = ibtl_view_hca(dev);					\
 											\
 	return sysfs_emit(buf, format "\n", __VA_ARGS__);				\
 }											\
@@ -65,26 +69,40 @@ HCA_ATTR(phci, "%d", atomic_read(&hca->phci));
 static_assert(sizeof("channel=4294967295 ") * IBTL_NKINDS + sizeof("client=\n") +
 	      IBTL_ESCAPED_SIZE(IBT_CLNT_NAME_MAX) < IBTL_MAX_LINE);
 
-static size_t format_handle(char *line, const struct ibtl_handle *handle, bool with_counts)
+static size_t format_client(char *line, const struct ibtl_handle *handle)
 {
-	size_t len = 0, name_len = strlen(handle->client->name);
+	size_t len = strlen(handle->client->name);
+
+	memcpy(line, handle->client->name, len);
+	line[len] = '\n';
+	return len + 1;
+}
+
+static size_t format_resources(char *line, const struct ibtl_handle *handle)
+{
+	size_t len = 0;
 	int kind;
 
-	if (with_counts) {
-		for (kind = 0; kind < IBTL_NKINDS; kind++)
-			len += sprintf(line + len, "%s=%u ", ibtl_kind_names[kind],
-				       READ_ONCE(handle->owner.counts[kind]));
-		len += sprintf(line + len, "client=");
-	}
-	memcpy(line + len, handle->client->name, name_len);
-	line[len + name_len] = '\n';
-	return len + name_len + 1;
+	for (kind = 0; kind < IBTL_NKINDS; kind++)
+		len += sprintf(line + len, "%s=%u ", ibtl_kind_names[kind],
+			       READ_ONCE(handle->owner.counts[kind]));
+	len += sprintf(line + len, "client=");
+	return len + format_client(line + len, handle);
+}
+
+/* A module outlasts its clients' handles. */
+static size_t format_module(char *line, const struct ibtl_handle *handle)
+{
+	const struct module *mod = handle->client->module;
+	size_t len = sprintf(line, "%s ", mod ? mod->name : "-");
+
+	return len + format_client(line + len, handle);
 }
 
 static ssize_t read_handles(struct file *file, struct kobject *kobj, struct ibtl_window *window,
-			    bool with_counts)
+			    size_t (*format)(char *line, const struct ibtl_handle *handle))
 {
-	struct ibtl_hca *hca = hca_of(kobj_to_dev(kobj));
+	struct ibtl_hca *hca = ibtl_view_hca(kobj_to_dev(kobj));
 	int err = ibtl_window_open(window, file);
 	struct ibtl_handle *handle;
 	unsigned long id;
@@ -98,7 +116,7 @@ static ssize_t read_handles(struct file *file, struct kobject *kobj, struct ibtl
 	xa_for_each_start(&hca->clients->handles, id, handle, window->item) {
 		if (ibtl_window_full(window))
 			break;
-		ibtl_window_put_line(window, id, format_handle(line, handle, with_counts));
+		ibtl_window_put_line(window, id, format(line, handle));
 	}
 	mutex_unlock(&ibtl_clients_lock);
 	return ibtl_window_close(window);
@@ -109,7 +127,7 @@ static ssize_t clients_read(struct file *file, struct kobject *kobj, IBTL_BIN_AT
 {
 	struct ibtl_window window = { .buf = buf, .size = count, .start = pos };
 
-	return read_handles(file, kobj, &window, false);
+	return read_handles(file, kobj, &window, format_client);
 }
 static BIN_ATTR_RO(clients, 0);
 
@@ -118,9 +136,18 @@ static ssize_t resources_read(struct file *file, struct kobject *kobj, IBTL_BIN_
 {
 	struct ibtl_window window = { .buf = buf, .size = count, .start = pos };
 
-	return read_handles(file, kobj, &window, true);
+	return read_handles(file, kobj, &window, format_resources);
 }
 static BIN_ATTR_RO(resources, 0);
+
+static ssize_t client_modules_read(struct file *file, struct kobject *kobj, IBTL_BIN_ATTR_ARG *attr,
+				   char *buf, loff_t pos, size_t count)
+{
+	struct ibtl_window window = { .buf = buf, .size = count, .start = pos };
+
+	return read_handles(file, kobj, &window, format_module);
+}
+static BIN_ATTR_RO(client_modules, 0);
 
 static struct attribute *hca_attrs[] = {
 	&dev_attr_ibdev.attr,
@@ -140,6 +167,7 @@ static struct attribute *hca_attrs[] = {
 
 static IBTL_BIN_ATTR_LIST hca_bin_attrs[] = {
 	&bin_attr_clients,
+	&bin_attr_client_modules,
 	&bin_attr_resources,
 	NULL,
 };
@@ -148,7 +176,12 @@ static const struct attribute_group hca_group = {
 	.attrs = hca_attrs,
 	.bin_attrs = hca_bin_attrs,
 };
-__ATTRIBUTE_GROUPS(hca);
+
+static const struct attribute_group *hca_groups[] = {
+	&hca_group,
+	&ibtl_limits_group,
+	NULL,
+};
 
 /* A port's GIDs are the addresses of every namespace, so no other may see them. */
 static IBTL_NS_TAG initial_namespace(IBTL_NS_DEVICE *dev)
@@ -156,14 +189,29 @@ static IBTL_NS_TAG initial_namespace(IBTL_NS_DEVICE *dev)
 	return IBTL_INIT_NET_TAG;
 }
 
+static void send_states(struct work_struct *work)
+{
+	struct ibtl_view *view = container_of(work, struct ibtl_view, states_work.work);
+
+	mutex_lock(&view->hca->view_lock);
+	if (view->hca->view)
+		ibtl_send_port_states(&view->dev, view->hca);
+	mutex_unlock(&view->hca->view_lock);
+}
+
 static int add_identity(IBTL_UEVENT_DEVICE *dev, struct kobj_uevent_env *env)
 {
+	struct ibtl_view *view = container_of(dev, struct ibtl_view, dev);
 	char name[IBTL_HCA_NAME_SIZE], guid[GUID_TEXT_SIZE];
-	struct ibtl_hca *hca = hca_of(dev);
 
-	ibtl_hca_escaped_name(hca, name);
+	/* At boot udev asks for the add again, and has missed the states too. */
+	if (READ_ONCE(view->announced) && env->envp_idx && !strcmp(env->envp[0], "ACTION=add"))
+		queue_delayed_work(system_power_efficient_wq, &view->states_work,
+				   msecs_to_jiffies(STATES_DELAY_MS));
+
+	ibtl_hca_escaped_name(view->hca, name);
 	return add_uevent_var(env, "IBTL_IBDEV=%s", name) ?:
-	       add_uevent_var(env, "IBTL_GUID=%s", format_guid(guid, hca->guid));
+	       add_uevent_var(env, "IBTL_GUID=%s", format_guid(guid, view->hca->guid));
 }
 
 static void release_view(struct device *dev)
@@ -206,7 +254,10 @@ static void destroy_view(struct ibtl_view *view)
 	}
 	kobject_del(view->ports_dir);
 	kobject_put(view->ports_dir);
-	device_unregister(&view->dev);
+	sysfs_remove_link(&view->dev.kobj, "infiniband");
+	device_del(&view->dev);
+	cancel_delayed_work_sync(&view->states_work);
+	put_device(&view->dev);
 }
 
 /* On return no read is running, and the name hcaN is free. */
@@ -224,6 +275,9 @@ void ibtl_view_remove(struct ibtl_hca *hca)
 /* Refreshes begin before the view and outlast it; udev hears only of those in between. */
 void ibtl_view_report(struct ibtl_hca *hca, const struct ibtl_port_update *update)
 {
+	if (!update->events && !update->other_changes)
+		return;
+
 	mutex_lock(&hca->view_lock);
 	if (hca->view)
 		ibtl_send_uevent(&hca->view->dev, hca, update);
@@ -240,6 +294,7 @@ int ibtl_view_add(struct ibtl_hca *hca)
 		return -ENOMEM;
 
 	view->hca = hca;
+	INIT_DELAYED_WORK(&view->states_work, send_states);
 	view->dev.class = &ibtl_class;
 	view->dev.parent = hca->owner.ibdev->dev.parent;
 	device_initialize(&view->dev);
@@ -252,7 +307,9 @@ int ibtl_view_add(struct ibtl_hca *hca)
 		return err;
 	}
 
-	err = add_ports(view);
+	err = sysfs_create_link(&view->dev.kobj, &hca->owner.ibdev->dev.kobj, "infiniband");
+	if (!err)
+		err = add_ports(view);
 	if (err) {
 		destroy_view(view);
 		return err;
@@ -262,6 +319,8 @@ int ibtl_view_add(struct ibtl_hca *hca)
 	hca->view = view;
 	dev_set_uevent_suppress(&view->dev, false);
 	kobject_uevent(&view->dev.kobj, KOBJ_ADD);
+	WRITE_ONCE(view->announced, true);
+	ibtl_send_port_states(&view->dev, hca);
 	mutex_unlock(&hca->view_lock);
 	return 0;
 }

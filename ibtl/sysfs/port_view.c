@@ -35,17 +35,13 @@ static const char *phys_state_name(u8 state)
 	return names[state < ARRAY_SIZE(names) ? state : 0];
 }
 
-/* In Mb/s, as ib_core's sysfs counts it; 0 if unknown. */
-static int rate(const struct ibt_hca_portinfo *info)
+/* The clock may have been set since, so the snapshot counts from the boot. */
+static time64_t wall_seconds(ktime_t boottime)
 {
-	/* By the bit of the speed: SDR, DDR, QDR, FDR10, FDR, EDR, HDR, NDR and XDR. */
-	static const int lane_rates[] = {
-		2500, 5000, 10000, 10000, 14000, 25000, 50000, 100000, 200000,
-	};
-	int lanes = ib_width_enum_to_int(info->p_width_active);
-	unsigned int bit = fls(info->p_speed_active) - 1;
+	struct timespec64 boot;
 
-	return lanes > 0 && bit < ARRAY_SIZE(lane_rates) ? lanes * lane_rates[bit] : 0;
+	getboottime64(&boot);
+	return timespec64_add(boot, ktime_to_timespec64(boottime)).tv_sec;
 }
 
 const char *ibtl_state_name(const struct ibtl_snapshot *snap)
@@ -76,7 +72,7 @@ static struct kobj_attribute port_attr_##name = __ATTR_RO(name)
 
 PORT_ATTR(state, "%s", ibtl_state_name(snap));
 PORT_ATTR(phys_state, "%s", phys_state_name(snap->info.p_phys_state));
-PORT_ATTR(rate, "%d", rate(&snap->info));
+PORT_ATTR(rate, "%u", snap->rate);
 PORT_ATTR(cap_mask, "0x%08x", snap->cap_mask);
 PORT_ATTR(link_layer, "%s", link_layer_names[port->link_layer]);
 PORT_ATTR(base_lid, "%u", snap->info.p_base_lid);
@@ -85,10 +81,25 @@ PORT_ATTR(sm_lid, "%u", snap->info.p_sm_lid);
 PORT_ATTR(mtu, "%u", snap->active_mtu);
 PORT_ATTR(default_pkey_index, "%u", snap->info.p_def_pkey_ix);
 PORT_ATTR(stale, "%d", snap->stale);
+PORT_ATTR(removing, "%d", READ_ONCE(ibtl_owner_hca(port->owner)->leaving));
 PORT_ATTR(generation, "%llu", snap->generation);
+PORT_ATTR(downs, "%llu", snap->downs);
+PORT_ATTR(state_changed, "%lld", wall_seconds(snap->state_changed));
 PORT_ATTR(refreshes, "%lu", READ_ONCE(port->refreshes));
 PORT_ATTR(failed_reads, "%lu", READ_ONCE(port->failed_reads));
 PORT_ATTR(timer_catches, "%lu", READ_ONCE(port->timer_catches));
+
+static ssize_t interface_show(struct kobject *kobj, struct kobj_attribute *attr, char *buf)
+{
+	char ifname[IBTL_ESCAPED_SIZE(IFNAMSIZ)];
+
+	rcu_read_lock();
+	ibtl_escape(ifname, sizeof(ifname), ibtl_port_snapshot(view_of(kobj)->port)->ifname);
+	rcu_read_unlock();
+	return sysfs_emit(buf, "%s\n", ifname);
+}
+
+static struct kobj_attribute port_attr_interface = __ATTR_RO(interface);
 
 static ssize_t pkeys_read(struct file *file, struct kobject *kobj, IBTL_BIN_ATTR_ARG *attr,
 			  char *buf, loff_t pos, size_t count)
@@ -138,11 +149,23 @@ static void put_gid(struct ibtl_window *window, const struct ibtl_gid_entry *ent
 	ibtl_window_put_line(window, entry->index, len);
 }
 
-static ssize_t sgids_read(struct file *file, struct kobject *kobj, IBTL_BIN_ATTR_ARG *attr,
-			  char *buf, loff_t pos, size_t count)
+static void put_gid_state(struct ibtl_window *window, const struct ibtl_gid_entry *entry)
 {
-	struct ibtl_window window = { .buf = buf, .size = count, .start = pos };
-	int err = ibtl_window_open(&window, file);
+	const char *state = "up";
+	size_t len;
+
+	if (!entry->up)
+		state = "down";
+	else if (!entry->is_source)
+		state = "other-netns";
+	len = sprintf(ibtl_window_line(window), "%u %s\n", entry->index, state);
+	ibtl_window_put_line(window, entry->index, len);
+}
+
+static ssize_t read_gids(struct file *file, struct kobject *kobj, struct ibtl_window *window,
+			 void (*put)(struct ibtl_window *, const struct ibtl_gid_entry *))
+{
+	int err = ibtl_window_open(window, file);
 	const struct ibtl_gid_table *gids;
 	u32 i;
 
@@ -152,15 +175,32 @@ static ssize_t sgids_read(struct file *file, struct kobject *kobj, IBTL_BIN_ATTR
 	rcu_read_lock();
 	gids = ibtl_port_snapshot(view_of(kobj)->port)->gids;
 	/* An entry's position is its slot, less the empty slots before it. */
-	i = min_t(u32, window.item, gids->count);
-	while (i && gids->entries[i - 1].index >= window.item)
+	i = min_t(u32, window->item, gids->count);
+	while (i && gids->entries[i - 1].index >= window->item)
 		i--;
-	for (; i < gids->count && !ibtl_window_full(&window); i++)
-		put_gid(&window, &gids->entries[i]);
+	for (; i < gids->count && !ibtl_window_full(window); i++)
+		put(window, &gids->entries[i]);
 	rcu_read_unlock();
-	return ibtl_window_close(&window);
+	return ibtl_window_close(window);
+}
+
+static ssize_t sgids_read(struct file *file, struct kobject *kobj, IBTL_BIN_ATTR_ARG *attr,
+			  char *buf, loff_t pos, size_t count)
+{
+	struct ibtl_window window = { .buf = buf, .size = count, .start = pos };
+
+	return read_gids(file, kobj, &window, put_gid);
 }
 static BIN_ATTR_RO(sgids, 0);
+
+static ssize_t sgid_states_read(struct file *file, struct kobject *kobj, IBTL_BIN_ATTR_ARG *attr,
+				char *buf, loff_t pos, size_t count)
+{
+	struct ibtl_window window = { .buf = buf, .size = count, .start = pos };
+
+	return read_gids(file, kobj, &window, put_gid_state);
+}
+static BIN_ATTR_RO(sgid_states, 0);
 
 static struct attribute *port_attrs[] = {
 	&port_attr_state.attr,
@@ -174,7 +214,11 @@ static struct attribute *port_attrs[] = {
 	&port_attr_mtu.attr,
 	&port_attr_default_pkey_index.attr,
 	&port_attr_stale.attr,
+	&port_attr_removing.attr,
 	&port_attr_generation.attr,
+	&port_attr_interface.attr,
+	&port_attr_downs.attr,
+	&port_attr_state_changed.attr,
 	&port_attr_refreshes.attr,
 	&port_attr_failed_reads.attr,
 	&port_attr_timer_catches.attr,
@@ -184,6 +228,7 @@ static struct attribute *port_attrs[] = {
 static IBTL_BIN_ATTR_LIST port_bin_attrs[] = {
 	&bin_attr_pkeys,
 	&bin_attr_sgids,
+	&bin_attr_sgid_states,
 	NULL,
 };
 

@@ -23,6 +23,7 @@ static const struct word change_words[] = {
 	{ IBTL_CHANGE_NAME, "name" },
 	{ IBTL_CHANGE_STATE, "state" },
 	{ IBTL_CHANGE_STALE, "stale" },
+	{ IBTL_CHANGE_RATE, "rate" },
 	{ IBT_PORT_CHANGE_SGID, "sgid" },
 	{ IBT_PORT_CHANGE_PKEY, "pkey" },
 	{ IBT_PORT_CHANGE_LID, "base_lid" },
@@ -72,4 +73,23 @@ void ibtl_send_uevent(struct device *dev, struct ibtl_hca *hca,
 		*next++ = state;
 	}
 	kobject_uevent_env(&dev->kobj, KOBJ_CHANGE, env);
+}
+
+/* What a rule would have heard if each port had come to its state after the HCA's arrival. */
+void ibtl_send_port_states(struct device *dev, struct ibtl_hca *hca)
+{
+	struct ibtl_port_update update = { .other_changes = IBTL_CHANGE_STATE };
+	struct ibtl_port *port;
+
+	ibtl_for_each_port(port, hca) {
+		bool active;
+
+		rcu_read_lock();
+		active = ibtl_snapshot_active(ibtl_port_snapshot(port));
+		rcu_read_unlock();
+
+		update.port = port->num;
+		update.events = active ? IBT_EVENT_PORT_UP : 0;
+		ibtl_send_uevent(dev, hca, &update);
+	}
 }

@@ -10,7 +10,6 @@
 #define REGION_NAME "infiniband_mad"
 
 static DEFINE_MUTEX(plug_lock);	/* serialises the coming and going of ports */
-static bool exiting;
 static ibt_clnt_hdl_t client;
 
 static void say_not_served(ibt_hca_hdl_t hca, int err)
@@ -25,80 +24,32 @@ static void say_not_served(ibt_hca_hdl_t hca, int err)
 		pr_warn("not serving %s: %pe\n", shown, ERR_PTR(err));
 }
 
-/* An HCA is open, and has a private pointer, for as long as it has nodes. */
-static void add_hca(u64 guid)
+static int add_hca(void *priv, ibt_hca_hdl_t hca)
 {
-	ibt_hca_hdl_t hca;
-	ibt_status_t status = exiting ? IBT_HCA_INVALID : ibt_open_hca(client, guid, &hca);
 	int added;
 
-	if (status == IBT_INSUFF_KERNEL_RESOURCE)
-		pr_warn("not serving %016llx: %pe\n", guid, ERR_PTR(-ENOMEM));
-	if (status)
-		return;
-
+	mutex_lock(&plug_lock);
 	added = umad_add_ports(hca);
+	mutex_unlock(&plug_lock);
+
 	if (added < 0)
 		say_not_served(hca, added);
-	if (added > 0)
-		ibt_set_hca_private(hca, hca);
-	else
-		ibt_close_hca(hca);
+	return added > 0 ? 0 : -ENODEV;
 }
 
-static void remove_hca(ibt_hca_hdl_t hca)
+static void remove_hca(void *priv, ibt_hca_hdl_t hca)
 {
+	mutex_lock(&plug_lock);
 	umad_remove_ports(hca);
-	/* A detach event may be waiting for plug_lock. */
-	ibt_set_hca_private(hca, NULL);
-	ibt_close_hca(hca);
-}
-
-static void handle_event(void *priv, ibt_hca_hdl_t hca, ibt_async_code_t code,
-			 ibt_async_event_t *event)
-{
-	if (code != IBT_HCA_ATTACH_EVENT && code != IBT_HCA_DETACH_EVENT)
-		return;
-
-	mutex_lock(&plug_lock);
-	if (code == IBT_HCA_ATTACH_EVENT)
-		add_hca(event->ev_hca_guid);
-	else if (ibt_get_hca_private(hca))
-		remove_hca(hca);
 	mutex_unlock(&plug_lock);
 }
 
-static int start_client(void)
-{
-	ibt_clnt_modinfo_t modinfo = { IBTI_V_CURR, IBT_USER, handle_event, NULL, KBUILD_MODNAME };
-	int err = ibt_status_to_errno(ibt_attach(&modinfo, NULL, NULL, &client));
-	ib_guid_t *guids;
-	uint_t i, count;
-
-	if (err)
-		return err;
-
-	mutex_lock(&plug_lock);
-	count = ibt_get_hca_list(&guids);
-	/* The oldest gets umad0. */
-	for (i = count; i--;)
-		add_hca(guids[i]);
-	ibt_free_hca_list(guids, count);
-	mutex_unlock(&plug_lock);
-	return 0;
-}
-
-static void stop_client(void)
-{
-	ibt_hca_hdl_t hca;
-
-	mutex_lock(&plug_lock);
-	exiting = true;
-	while ((hca = umad_any_hca()))
-		remove_hca(hca);
-	mutex_unlock(&plug_lock);
-	ibt_detach(client);
-}
+static const struct ibt_managed_client umad_client = {
+	.name = KBUILD_MODNAME,
+	.class = IBT_USER,
+	.add = add_hca,
+	.remove = remove_hca,
+};
 
 static int open_node(struct inode *inode, struct file *filp)
 {
@@ -135,7 +86,7 @@ static int __init umad_init(void)
 	err = umad_class_register();
 	if (err)
 		goto free_cache;
-	err = start_client();
+	err = ibt_status_to_errno(ibt_register_client(&umad_client, NULL, &client));
 	if (!err)
 		return 0;
 
@@ -150,7 +101,7 @@ module_init(umad_init);
 
 static void __exit umad_exit(void)
 {
-	stop_client();
+	ibt_unregister_client(client);
 	umad_class_unregister();
 	umad_packets_exit();
 	__unregister_chrdev(UMAD_MAJOR, 0, 2 * UMAD_MAX_PORTS, REGION_NAME);

@@ -126,11 +126,3 @@ void umad_remove_ports(ibt_hca_hdl_t hca)
 		}
 	}
 }
-
-ibt_hca_hdl_t umad_any_hca(void)
-{
-	unsigned long index = 0;
-	struct umad_port *port = xa_find(&ports, &index, ULONG_MAX, XA_PRESENT);
-
-	return port ? port->hca : NULL;
-}

@@ -31,7 +31,6 @@ struct umad_port {
 /* port.c */
 int umad_add_ports(ibt_hca_hdl_t hca);
 void umad_remove_ports(ibt_hca_hdl_t hca);
-ibt_hca_hdl_t umad_any_hca(void);
 struct umad_port *umad_port_get(const struct inode *inode);
 void umad_port_put(struct umad_port *port);
 int umad_port_check_access(struct umad_port *port);

@@ -16,7 +16,7 @@ static void call_handler(struct work_struct *work)
 	ibt_cq_handler_t handler;
 	struct ibtl_call call;
 
-	if (ibtl_call_begin(&call, &cq->callback, 0)) {
+	if (!ibtl_resource_is_silenced(&cq->res) && ibtl_call_begin(&call, &cq->callback, 0)) {
 		handler = call.function;
 		handler(cq, call.arg);
 		ibtl_call_end(&call);

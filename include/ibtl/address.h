@@ -9,7 +9,9 @@
 /**
  * struct ibt_adds_vect - an address vector
  * @av_dgid: the peer's GID, with a GRH. On RoCE ibtl finds its MAC address
- * @av_sgid: the GID in slot @av_sgid_ix; queries fill it in, and other calls ignore it
+ * @av_sgid: the source GID, which queries fill in. On RoCE it decides unless it is zero:
+ *	ibtl takes @av_sgid_ix if that slot holds it, else the best slot that does in the
+ *	initial namespace, or gives %IBT_SGID_INVALID. Other link layers ignore it
  * @av_srate: the static rate
  * @av_srvl: the service level
  * @av_flow: the flow label, with a GRH

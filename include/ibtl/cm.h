@@ -36,7 +36,8 @@ typedef struct ibtl_cm_hca_port ibtl_cm_hca_port_t;
  * @guid: the HCA to search, or 0 for all
  * @out: receives the match
  *
- * Of several matches the newest HCA wins, then the lowest port, then RoCE v2
+ * It answers for the initial network namespace, and passes over a GID whose interface
+ * is down. Of several matches the newest HCA wins, then the lowest port, then RoCE v2
  * before v1, then the lowest slot.
  *
  * Context: Any.
@@ -100,8 +101,10 @@ typedef struct ibtl_cm_port_list ibtl_cm_port_list_t;
  * @flags: %IBT_PATH_APM and %IBT_PATH_AVAIL matter; the other path flags are ignored
  * @list: receives an array for ibtl_cm_free_active_plist(), or NULL
  *
- * Each occupied GID slot of an active port is an entry: newest HCA first, then
- * by port and slot.
+ * Each GID of an active port is an entry, if it is for the initial network namespace and
+ * its interface is up. The newest HCA comes first, and then the lowest port. Within a RoCE
+ * port, v2 comes before v1; then IPv4, other IPv6 and link-local addresses. The lowest slot
+ * breaks a tie.
  *
  * With %IBT_PATH_APM, all entries come from one HCA that can migrate paths, and
  * pa_hca_guid receives its GUID. It is the first with two entries, else the
@@ -135,7 +138,7 @@ void ibtl_cm_free_active_plist(ibtl_cm_port_list_t *list);
  * ibtl_cm_get_local_comp_gids() - list an HCA's other GIDs
  * @guid: the HCA
  * @gid: the GID to leave out
- * @gids: receives those of the active ports, by port and slot, for kvfree(); or NULL
+ * @gids: receives those that ibtl_cm_get_active_plist() lists, for kvfree(); or NULL
  * @count: receives their number
  *
  * Context: Sleeps.

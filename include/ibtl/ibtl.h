@@ -23,6 +23,7 @@
 #include <ibtl/event.h>
 #include <ibtl/hca.h>
 #include <ibtl/hca_attr.h>
+#include <ibtl/managed.h>
 #include <ibtl/mr.h>
 #include <ibtl/nexus.h>
 #include <ibtl/path.h>
@@ -32,6 +33,7 @@
 #include <ibtl/port_attr.h>
 #include <ibtl/qp.h>
 #include <ibtl/qp_attr.h>
+#include <ibtl/source.h>
 #include <ibtl/srq.h>
 #include <ibtl/status.h>
 #include <ibtl/types.h>

@@ -49,6 +49,18 @@ ibt_status_t ibt_pkey2index_byguid(ib_guid_t guid, u32 port, ib_pkey_t pkey, u16
 ibt_status_t ibt_find_partition(ibt_hca_hdl_t hca, u32 port, ib_pkey_t pkey, u16 *index);
 
 /**
+ * ibt_find_partition_byguid() - ibt_find_partition() without a handle
+ * @guid: the HCA
+ * @port: the port
+ * @pkey: the partition
+ * @index: receives the slot of the first full member, else of the first limited one
+ *
+ * Context: Any.
+ * Return: %IBT_HCA_INVALID for an unknown GUID, else as ibt_pkey2index().
+ */
+ibt_status_t ibt_find_partition_byguid(ib_guid_t guid, u32 port, ib_pkey_t pkey, u16 *index);
+
+/**
  * ibt_index2pkey() - read one slot of a port's P_Key table
  * @hca: an open handle
  * @port: the port

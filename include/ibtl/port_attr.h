@@ -33,17 +33,24 @@ typedef enum {
 	IBT_PORT_CAP_CLNT_REREG		= 0x20,
 } ibt_port_caps_t;
 
-/* Widths and speeds that are not named here keep ib_core's codes. */
+/* These are ib_core's codes, and so is any that a later kernel adds. */
 typedef u8 ib_link_width_t;
 #define IBT_LINK_WIDTH_1X	1
 #define IBT_LINK_WIDTH_4X	2
 #define IBT_LINK_WIDTH_8X	4
 #define IBT_LINK_WIDTH_12X	8
+#define IBT_LINK_WIDTH_2X	16
 
 typedef u16 ib_link_speed_t;
 #define IBT_LINK_SPEED_SDR	1
 #define IBT_LINK_SPEED_DDR	2
 #define IBT_LINK_SPEED_QDR	4
+#define IBT_LINK_SPEED_FDR10	8
+#define IBT_LINK_SPEED_FDR	16
+#define IBT_LINK_SPEED_EDR	32
+#define IBT_LINK_SPEED_HDR	64
+#define IBT_LINK_SPEED_NDR	128
+#define IBT_LINK_SPEED_XDR	256
 
 /**
  * struct ibt_hca_portinfo - a port at one moment

@@ -2,6 +2,7 @@
 /* Failed reads, lost events, the timer and the netdev notifier. */
 
 #include <linux/rtnetlink.h>
+#include <rdma/ib_cache.h>
 
 #include "fixture/fixture.h"
 
@@ -198,36 +199,118 @@ static void timer_finds_the_gid_change_that_ib_core_keeps_quiet(struct kunit *te
 	EXPECT_EVENTS(test, f->client, f->hca, { IBT_PORT_CHANGE_EVENT, 2, IBT_PORT_CHANGE_SGID });
 }
 
-/* Three times over, so that it is not the one look after arrival that finds them. */
-static void timer_finds_lost_infiniband_events(struct kunit *test)
-{
-	struct fixture *f = test->priv;
-	int i;
+static const struct link_case {
+	const char *name;
+	enum swhca_link link;
+} links[] = {
+	{ "InfiniBand", SWHCA_IB },
+	{ "OPA", SWHCA_OPA },
+	{ "RoCE", SWHCA_ROCE },
+	{ "iWARP", SWHCA_IWARP },
+	{ "other", SWHCA_OTHER },
+};
 
-	set_poll_ms(test, "1");
-	for (i = 0; i < 3; i++) {
-		f->hca->ports[1].attr.state = i % 2 ? IB_PORT_ACTIVE : IB_PORT_DOWN;
-		KUNIT_EXPECT_EQ(test, next_event(test, f->client)->code,
-				i % 2 ? IBT_EVENT_PORT_UP : IBT_ERROR_PORT_DOWN);
-	}
+NAMED_PARAMS(links);
+
+static bool has_pkey(ibt_hca_hdl_t handle, u16 pkey)
+{
+	u16 index;
+
+	return !ibt_pkey2index(handle, 1, pkey, &index);
 }
 
-/* The audits of the fixture's InfiniBand port serve as the clock. */
-static void ethernet_port_is_asked_once_after_arrival_and_no_more(struct kunit *test)
+static bool has_gid(ibt_hca_hdl_t handle, u64 guid)
 {
-	struct swhca *hca = make_hca(test, (struct swhca_config){ OTHER_GUID, 1, &roce, 1, 4 });
-	ibt_hca_hdl_t handle = plug_and_open(test, hca);
-	struct fixture *f = test->priv;
-	int before, audits;
+	struct ibt_sgid_info slot;
 
-	hca->ports[1].attr.state = IB_PORT_DOWN;
-	set_poll_ms(test, "1");
+	return !ibt_query_sgid(handle, 1, 1, &slot) && slot.gid.gid_guid == guid;
+}
+
+/* Port 2 is down, so it is asked at each tick, and serves as the clock. */
+static int ticks_since(struct swhca *hca, int start)
+{
+	return queries(hca, 2) - start;
+}
+
+static void change_silently(struct kunit *test, struct swhca *hca, ibt_hca_hdl_t handle, u16 value,
+			    int attr_ticks, int table_ticks)
+{
+	struct swhca_port *port = &hca->ports[1];
+	int start = queries(hca, 2);
+
+	port->attr.lid = value;
+	port->pkeys[1] = value;
+	swhca_set_gid(hca, 1, 1, SWHCA_PREFIX, value);
+
+	WAIT_FOR(test, port_ext(test, handle, 1).lid == value);
+	KUNIT_EXPECT_LE(test, ticks_since(hca, start), attr_ticks);
+	WAIT_FOR(test, port->link == SWHCA_IWARP || has_pkey(handle, value));
+	WAIT_FOR(test, port->link == SWHCA_ROCE || has_gid(handle, value));
+	KUNIT_EXPECT_LE(test, ticks_since(hca, start), table_ticks);
+}
+
+/* Several times over, so that it is not the one look after arrival that finds them. */
+static void timer_finds_what_no_event_tells_of(struct kunit *test)
+{
+	const struct link_case *row = test->param_value;
+	enum swhca_link both[] = { row->link, row->link };
+	struct swhca *hca = make_hca(test, (struct swhca_config){ OTHER_GUID, 2, both, 4, 4 });
+	ibt_hca_hdl_t handle;
+	u16 value;
+
+	hca->ports[2].attr.state = IB_PORT_DOWN;
+	handle = plug_and_open(test, hca);
+	set_poll_ms(test, "20");
+	for (value = 1; value <= 2; value++)
+		change_silently(test, hca, handle, value, 10, 60);
+
+	hca->ports[1].attr.state = IB_PORT_ARMED;
 	WAIT_FOR(test, !is_active(handle, 1));
+	for (; value <= 5; value++)
+		change_silently(test, hca, handle, value, 3, 3);
+	hca->ports[1].attr.state = IB_PORT_ACTIVE;
+	WAIT_FOR(test, is_active(handle, 1));
+}
 
-	before = queries(hca, 1);
-	audits = queries(f->hca, 1);
-	WAIT_FOR(test, queries(f->hca, 1) >= audits + 3);
-	KUNIT_EXPECT_EQ(test, queries(hca, 1), before);
+static void tables_stay_right_while_ib_core_has_the_old_ones(struct kunit *test)
+{
+	struct fixture *f = test->priv;
+	u16 pkey;
+
+	f->hca->ports[1].pkeys[1] = 0x8005;
+	swhca_set_gid(f->hca, 1, 1, SWHCA_PREFIX, 5);
+	set_poll_ms(test, "1");
+	WAIT_FOR(test, has_pkey(f->handle, 0x8005) && has_gid(f->handle, 5));
+	set_poll_ms(test, "0");
+	KUNIT_EXPECT_EQ(test, ib_get_cached_pkey(&f->hca->ibdev, 1, 1, &pkey), 0);
+	KUNIT_EXPECT_EQ(test, pkey, 0);
+
+	refresh(test, f->handle);
+	KUNIT_EXPECT_TRUE(test, has_pkey(f->handle, 0x8005));
+	KUNIT_EXPECT_TRUE(test, has_gid(f->handle, 5));
+}
+
+static void downs_are_counted_also_if_unseen(struct kunit *test)
+{
+	struct fixture *f = test->priv;
+	time64_t began = ktime_get_real_seconds(), changed;
+
+	set_state(f->hca, 1, IB_PORT_DOWN);
+	next_event(test, f->client);
+	set_state(f->hca, 1, IB_PORT_INIT);
+	refresh(test, f->handle);
+	set_state(f->hca, 1, IB_PORT_ACTIVE);
+	EXPECT_EVENTS(test, f->client, f->hca, { IBT_EVENT_PORT_UP, 1 });
+	KUNIT_EXPECT_STREQ(test, hca_file(test, GUID, "ports/1/downs"), "1\n");
+
+	swhca_event(f->hca, 1, IB_EVENT_PORT_ERR);
+	next_event(test, f->client);
+	KUNIT_EXPECT_STREQ(test, hca_file(test, GUID, "ports/1/downs"), "2\n");
+	KUNIT_EXPECT_STREQ(test, hca_file(test, GUID, "ports/2/downs"), "0\n");
+	KUNIT_ASSERT_EQ(test, kstrtos64(hca_file(test, GUID, "ports/1/state_changed"), 10,
+					&changed), 0);
+	KUNIT_EXPECT_GE(test, changed, began);
+	KUNIT_EXPECT_LE(test, changed, ktime_get_real_seconds() + 1);
 }
 
 static void driver_that_sends_no_events_is_polled(struct kunit *test)
@@ -248,8 +331,8 @@ static void driver_that_sends_no_events_is_polled(struct kunit *test)
 
 static void netdev_change_refreshes_its_own_port(struct kunit *test)
 {
-	static const enum swhca_link links[] = { SWHCA_ROCE, SWHCA_ROCE };
-	struct swhca *hca = make_hca(test, (struct swhca_config){ OTHER_GUID, 2, links, 1, 4 });
+	static const enum swhca_link both[] = { SWHCA_ROCE, SWHCA_ROCE };
+	struct swhca *hca = make_hca(test, (struct swhca_config){ OTHER_GUID, 2, both, 1, 4 });
 	ibt_hca_hdl_t handle = plug_and_open(test, hca);
 	int before = queries(hca, 2);
 
@@ -273,8 +356,8 @@ static void netdev_flap_gives_an_up_event(struct kunit *test)
 	open_hca(test, f->client, OTHER_GUID);
 
 	rtnl_lock();
-	KUNIT_EXPECT_EQ(test, dev_open(hca->ports[1].ndev, NULL), 0);
 	dev_close(hca->ports[1].ndev);
+	KUNIT_EXPECT_EQ(test, dev_open(hca->ports[1].ndev, NULL), 0);
 	rtnl_unlock();
 	while (next_event(test, f->client)->code != IBT_EVENT_PORT_UP)
 		;
@@ -325,8 +408,9 @@ static struct kunit_case refresh_cases[] = {
 	KUNIT_CASE(fatal_error_shows_although_another_port_is_stuck),
 	KUNIT_CASE(latched_events_survive_a_failed_read),
 	KUNIT_CASE(timer_finds_the_gid_change_that_ib_core_keeps_quiet),
-	KUNIT_CASE(timer_finds_lost_infiniband_events),
-	KUNIT_CASE(ethernet_port_is_asked_once_after_arrival_and_no_more),
+	KUNIT_CASE_PARAM(timer_finds_what_no_event_tells_of, links_gen_params),
+	KUNIT_CASE(tables_stay_right_while_ib_core_has_the_old_ones),
+	KUNIT_CASE(downs_are_counted_also_if_unseen),
 	KUNIT_CASE(driver_that_sends_no_events_is_polled),
 	KUNIT_CASE(netdev_change_refreshes_its_own_port),
 	KUNIT_CASE(netdev_flap_gives_an_up_event),

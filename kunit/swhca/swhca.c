@@ -3,6 +3,7 @@
 
 #include <linux/etherdevice.h>
 #include <linux/module.h>
+#include <linux/rtnetlink.h>
 #include <linux/slab.h>
 #include <rdma/ib_mad.h>
 
@@ -45,7 +46,11 @@ static int query_port(struct ib_device *ibdev, u32 num, struct ib_port_attr *att
 
 static int query_pkey(struct ib_device *ibdev, u32 num, u16 index, u16 *pkey)
 {
-	*pkey = READ_ONCE(to_swhca(ibdev)->ports[num].pkeys[index]);
+	struct swhca *hca = to_swhca(ibdev);
+
+	mutex_lock(&hca->lock);
+	*pkey = hca->ports[num].pkeys[index];
+	mutex_unlock(&hca->lock);
 	return 0;
 }
 
@@ -174,7 +179,11 @@ static int add_netdev(struct swhca *hca, u32 num)
 		return err;
 	}
 	hca->ports[num].ndev = ndev;
-	return ib_device_set_netdev(&hca->ibdev, ndev, num);
+
+	rtnl_lock();
+	err = dev_open(ndev, NULL);
+	rtnl_unlock();
+	return err ?: ib_device_set_netdev(&hca->ibdev, ndev, num);
 }
 
 void swhca_set_gid(struct swhca *hca, u32 port, u16 index, u64 prefix, u64 guid)

@@ -49,6 +49,8 @@ static void look_up(struct churn *churn, struct rnd_state *random)
 	spin_lock_irqsave(&watcher->irq_lock, flags);
 	make_atomic_call(churn, device, watcher->views[device].handle, random);
 	spin_unlock_irqrestore(&watcher->irq_lock, flags);
+	if (one_in(random, 16))
+		check_best_source(churn);
 }
 
 static void on_hard_interrupt(struct irq_work *work)
@@ -100,6 +102,8 @@ static void call(struct actor *actor)
 		break;
 	case 1:
 		watcher_step(&churn->watchers[below(random, NWATCHERS)], random);
+		if (one_in(random, 16))
+			follower_rejoin(&churn->followers[below(random, NFOLLOWERS)]);
 		break;
 	default:
 		/* With no lock, so that it is preempted in the middle. */
@@ -212,12 +216,15 @@ static void run_spell(struct kunit *test, struct churn *churn, struct cast *cast
 		hardware_finish(churn, i, random);
 	for (i = 0; i < NDEVICES; i++)
 		check_rest(churn, i);
+	for (i = 0; i < NFOLLOWERS && !churn->first_wrong; i++)
+		CHECK(churn, COMES_TRUE(follower_is_true(&churn->followers[i])));
 }
 
 static void answers_are_whole_and_real_and_all_comes_to_rest(struct kunit *test)
 {
 	static const char *const names[NTALLIES] = {
 		"changes", "removals", "events", "detaches", "calls", "hard interrupts", "files",
+		"lists of sources",
 	};
 	struct churn *churn = kunit_kzalloc(test, sizeof(*churn), GFP_KERNEL);
 	struct cast *cast = kunit_kzalloc(test, sizeof(*cast), GFP_KERNEL);
@@ -233,6 +240,8 @@ static void answers_are_whole_and_real_and_all_comes_to_rest(struct kunit *test)
 		watcher_init(churn, i, &random);
 		watcher_join(&churn->watchers[i]);
 	}
+	for (i = 0; i < NFOLLOWERS; i++)
+		follower_init(&churn->followers[i], churn);
 	for (i = 0; i < ARRAY_SIZE(cast->interrupters); i++)
 		start_interrupts(&cast->interrupters[i], churn, &random);
 
@@ -249,6 +258,8 @@ static void answers_are_whole_and_real_and_all_comes_to_rest(struct kunit *test)
 		hardware_unplug(churn, i);
 	for (i = 0; i < NWATCHERS; i++)
 		watcher_leave(&churn->watchers[i]);
+	for (i = 0; i < NFOLLOWERS; i++)
+		follower_leave(&churn->followers[i]);
 	ibtl_ibnex_unregister_callback();
 
 	KUNIT_EXPECT_STREQ(test, churn->first_wrong ?: "", "");

@@ -11,6 +11,7 @@
 #define NDEVICES	4	/* the first never goes, and its port 1 never goes down */
 #define NPORTS		2
 #define NWATCHERS	6
+#define NFOLLOWERS	2
 #define MAX_VERSION	0x3fff
 
 /* What a port has now. Its device's thread alone writes this, before it tells the hardware. */
@@ -51,11 +52,24 @@ struct watcher {
 	struct view views[NDEVICES];
 };
 
-enum tally { CHANGES, REMOVALS, EVENTS, DETACHES, CALLS, INTERRUPTS, FILES, NTALLIES };
+/* A managed client and a watch of sources, which come and go together. */
+struct follower {
+	struct churn *churn;
+	struct mutex life;		/* guards the next two */
+	ibt_clnt_hdl_t clnt;
+	struct ibt_source_watch *watch;
+	unsigned long added;		/* atomic bits, by device */
+	unsigned long in_callback;	/* likewise */
+	atomic_t in_handler;
+	u32 digest;			/* of the last list of sources */
+};
+
+enum tally { CHANGES, REMOVALS, EVENTS, DETACHES, CALLS, INTERRUPTS, FILES, LISTS, NTALLIES };
 
 struct churn {
 	struct device_slot devices[NDEVICES];
 	struct watcher watchers[NWATCHERS];
+	struct follower followers[NFOLLOWERS];
 	bool lossy;			/* events get lost and queries fail, so the timer runs */
 	bool calm;			/* handlers only keep their pictures */
 	const char *first_wrong;
@@ -133,6 +147,13 @@ void watcher_init(struct churn *churn, u32 number, struct rnd_state *random);
 void watcher_join(struct watcher *watcher);
 void watcher_leave(struct watcher *watcher);
 void watcher_step(struct watcher *watcher, struct rnd_state *random);
+
+/* follower.c */
+void follower_init(struct follower *follower, struct churn *churn);
+void follower_rejoin(struct follower *follower);
+void follower_leave(struct follower *follower);
+bool follower_is_true(struct follower *follower);
+void check_best_source(struct churn *churn);
 
 /* calls.c; @handle is open, or NULL */
 void make_atomic_call(struct churn *churn, u32 device, ibt_hca_hdl_t handle,

@@ -18,10 +18,10 @@ static void load_port(struct device_slot *slot, u32 device, u32 num)
 	port->attr.lmc = lmc_at(now->attr);
 	port->attr.max_mtu = mtu_at(now->attr);
 	port->attr.active_mtu = mtu_at(now->attr);
+	for (i = 0; i < NPKEYS; i++)
+		port->pkeys[i] = pkey_at(now->pkeys, i);
 	mutex_unlock(&slot->hca->lock);
 
-	for (i = 0; i < NPKEYS; i++)
-		WRITE_ONCE(port->pkeys[i], pkey_at(now->pkeys, i));
 	for (i = 0; i < NGIDS; i++)
 		swhca_set_gid(slot->hca, num, i, SWHCA_PREFIX, gid_at(device, num, now->gids, i));
 }
@@ -146,10 +146,9 @@ void hardware_finish(struct churn *churn, u32 device, struct rnd_state *random)
 	for (port = 1; hca && port <= NPORTS; port++) {
 		WRITE_ONCE(hca->ports[port].query_error, 0);
 		if (churn->lossy) {
-			/* A table whose event ib_core lost stays wrong until the next one. */
-			swhca_event(hca, port, IB_EVENT_PKEY_CHANGE);
 			change(churn, device, port, GIDS);
-			swhca_event(hca, port, IB_EVENT_GID_CHANGE);
+			if (one_in(random, 2))
+				swhca_event(hca, port, IB_EVENT_GID_CHANGE);
 			if (one_in(random, 2))
 				change(churn, device, port, ATTR);
 		} else if (one_in(random, 2)) {

@@ -59,6 +59,39 @@ static void attach_and_open_change_nothing(struct kunit *test)
 	KUNIT_EXPECT_TRUE(test, open_refused);
 }
 
+static void count_call(void *calls, const struct ibt_source *sources, uint_t count)
+{
+	++*(int *)calls;
+}
+
+static void registering_and_watching_work_or_leave_nothing(struct kunit *test)
+{
+	const struct ibt_managed_client poor = { .name = "poor" };
+	bool more = true, register_refused = false, watch_refused = false;
+	int nth;
+
+	need_failslab(test);
+	for (nth = 1; more; nth++) {
+		struct ibt_source_watch *watch = NULL;
+		ibt_clnt_hdl_t clnt = NULL;
+		ibt_status_t status;
+		int calls = 0;
+
+		*fail_nth() = nth;
+		status = ibt_register_client(&poor, NULL, &clnt) ?:
+			 ibt_watch_sources(NULL, count_call, &calls, &watch);
+		more = try_next(test, status, clnt ? &watch_refused : &register_refused);
+
+		KUNIT_EXPECT_STREQ(test, hca_file(test, GUID, "clients"),
+				   clnt ? "listener\npoor\n" : "listener\n");
+		KUNIT_EXPECT_EQ(test, calls, !status);
+		ibt_unwatch_sources(watch);
+		ibt_unregister_client(clnt);
+	}
+	KUNIT_EXPECT_TRUE(test, register_refused);
+	KUNIT_EXPECT_TRUE(test, watch_refused);
+}
+
 /* ib_core gets the new P_Key, but the refresh that its event starts fails. */
 static void hide_pkey_change(struct kunit *test, u16 pkey)
 {
@@ -310,6 +343,7 @@ static void device_is_listed_wholly_or_not_at_all(struct kunit *test)
 static struct kunit_case nomem_cases[] = {
 	KUNIT_CASE(hca_list_does_not_fail),
 	KUNIT_CASE(attach_and_open_change_nothing),
+	KUNIT_CASE(registering_and_watching_work_or_leave_nothing),
 	KUNIT_CASE(refresh_is_whole_or_stale),
 	KUNIT_CASE_PARAM(list_is_whole_or_null, listers_gen_params),
 	KUNIT_CASE(description_is_whole_or_absent),

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* What ibtl's addresses do to the host's GID table. */
+/* Which slot of the host's GID table an address takes, and what that does to the table. */
 
 #include <linux/delay.h>
 #include <rdma/ib_cache.h>
@@ -105,7 +105,58 @@ static void default_gid_comes_back_with_the_last_pin(struct kunit *test)
 	WAIT_FOR(test, default_gid_end() == 0x77);
 }
 
+#define IPV4(last) gid_of(0, 0xffffc0000200 + (last))
+
+static bool slot_holds(u16 index, ib_gid_t gid)
+{
+	struct ibt_sgid_info slot;
+
+	return !ibt_query_sgid(near.hca, 1, index, &slot) && slot.gid.gid_guid == gid.gid_guid;
+}
+
+/* Aims at the source's own address. Gives the slot that was taken, or the negated status. */
+static int aim_from(ib_gid_t gid, u16 index)
+{
+	ibt_adds_vect_t av = { .av_dgid = gid, .av_sgid = gid, .av_sgid_ix = index };
+	ibt_ud_dest_query_attr_t attr;
+	ibt_ud_dest_hdl_t dest = NULL;
+	ibt_status_t status;
+
+	av.av_port_num = 1;
+	status = ibt_alloc_ud_dest(near.hca, IBT_UD_DEST_NO_FLAGS, near.pd, &dest) ?:
+		 ibt_modify_ud_dest(dest, 0, 0, &av) ?: ibt_query_ud_dest(dest, &attr);
+	ibt_free_ud_dest(dest);
+	return status ? -status : attr.ud_addr_vect.av_sgid_ix;
+}
+
+static void source_gid_decides_when_addresses_move(struct kunit *test)
+{
+	KUNIT_ASSERT_EQ(test, shell("ip address add 192.0.2.7/32 dev near0"), 0);
+	WAIT_FOR(test, slot_holds(1, IPV4(7)));
+	KUNIT_ASSERT_EQ(test, shell("ip address flush dev near0"), 0);
+	WAIT_FOR(test, !slot_holds(1, IPV4(7)));
+	KUNIT_ASSERT_EQ(test, shell("ip address add 192.0.2.8/32 dev near0"), 0);
+	WAIT_FOR(test, slot_holds(1, IPV4(8)));
+	KUNIT_EXPECT_EQ(test, aim_from(IPV4(7), 1), -IBT_SGID_INVALID);
+
+	KUNIT_ASSERT_EQ(test, shell("ip netns add two\n"
+				    "ip link add mv link near0 netns two type macvlan\n"
+				    "ip -n two link set mv addrgenmode none\n"
+				    "ip -n two link set mv up\n"
+				    "ip -n two address add 192.0.2.7/32 dev mv"), 0);
+	WAIT_FOR(test, slot_holds(2, IPV4(7)));
+	KUNIT_EXPECT_EQ(test, aim_from(IPV4(7), 1), -IBT_SGID_INVALID);
+	KUNIT_ASSERT_EQ(test, shell("ip address add 192.0.2.7/32 dev near0"), 0);
+	WAIT_FOR(test, slot_holds(3, IPV4(7)));
+	KUNIT_EXPECT_EQ(test, aim_from(IPV4(7), 1), 3);
+	KUNIT_EXPECT_EQ(test, aim_from(IPV4(7), 1000), 3);
+	/* The container's, on purpose. */
+	KUNIT_EXPECT_EQ(test, aim_from(IPV4(7), 2), 2);
+	KUNIT_EXPECT_EQ(test, shell("ip -n two link delete mv; ip netns delete two"), 0);
+}
+
 static struct kunit_case gid_slots_cases[] = {
+	KUNIT_CASE(source_gid_decides_when_addresses_move),
 	KUNIT_CASE(registration_leaves_no_slot_pinned),
 	KUNIT_CASE_PARAM(default_gid_comes_back_with_the_last_pin, pins_gen_params),
 	{}

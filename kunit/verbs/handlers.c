@@ -309,6 +309,44 @@ static void handle_lasts_until_its_event_is_delivered(struct kunit *test)
 	KUNIT_EXPECT_PTR_EQ(test, f->client->data, (void *)test);
 }
 
+static void linger_in_event(void *priv, ibt_hca_hdl_t hca, ibt_async_code_t code,
+			    ibt_async_event_t *event)
+{
+	atomic_inc(&seen.running);
+	(void)COMES_TRUE(!READ_ONCE(seen.blocked));
+	atomic_dec(&seen.running);
+}
+
+static long free_endpoint_channel(struct job *job)
+{
+	struct endpoint *ep = job->data;
+
+	return ibt_free_channel(xchg(&ep->rc, NULL)) ?: atomic_read(&seen.running);
+}
+
+static void managed_client_waits_for_the_event_of_what_it_frees(struct kunit *test)
+{
+	const struct ibt_managed_client ops = { .name = "managed", .event = linger_in_event };
+	struct endpoint *ep = kunit_kzalloc(test, sizeof(*ep), GFP_KERNEL);
+	ibt_clnt_hdl_t clnt;
+	struct job *job;
+
+	forget();
+	seen.blocked = true;
+	ASSERT_OK(test, ibt_register_client(&ops, NULL, &clnt));
+	*ep = (struct endpoint){ .port = 1, .size = PAGE_SIZE };
+	ASSERT_OK(test, ibt_hca_guid_to_handle(clnt, rxe_guid(0), &ep->hca) ?: endpoint_create(ep));
+	raise_on_qp(driver_qp(test, ep->rc), IB_EVENT_QP_FATAL);
+	WAIT_FOR(test, atomic_read(&seen.running));
+
+	job = start_job(test, free_endpoint_channel, ep);
+	KUNIT_EXPECT_TRUE(test, COMES_TRUE(is_asleep(job)));
+	WRITE_ONCE(seen.blocked, false);
+	KUNIT_EXPECT_EQ(test, finish_job(test, job), 0);
+	EXPECT_OK(test, endpoint_destroy(ep));
+	ibt_unregister_client(clnt);
+}
+
 static struct kunit_case handlers_cases[] = {
 	KUNIT_CASE(handler_may_sleep_poll_arm_and_post),
 	KUNIT_CASE_PARAM(dropping_the_handler_waits_for_it, droppers_gen_params),
@@ -316,6 +354,7 @@ static struct kunit_case handlers_cases[] = {
 	KUNIT_CASE(overrun_reaches_the_owner),
 	KUNIT_CASE(each_event_reaches_the_owner_or_the_cm),
 	KUNIT_CASE(handle_lasts_until_its_event_is_delivered),
+	KUNIT_CASE(managed_client_waits_for_the_event_of_what_it_frees),
 	KUNIT_CASE(removal_does_not_wait_for_a_handler_and_detach_does),
 	{}
 };

@@ -3,7 +3,6 @@
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
 #include <linux/module.h>
-#include <linux/xarray.h>
 #include <ibtl/ibdma.h>
 #include <ibtl/ibtl.h>
 
@@ -14,11 +13,10 @@ module_param_string(service, service, sizeof(service), 0444);
 MODULE_PARM_DESC(service, "The name of the service");
 
 static ibt_clnt_hdl_t client;
-static DEFINE_XARRAY(controllers);	/* by handle, which does no harm once its HCA has gone */
 
-/* An HCA that comes during init is both listed and announced. ibdma refuses the second try. */
-static void offer(ib_guid_t guid)
+static int offer(void *priv, ibt_hca_hdl_t hca)
 {
+	ib_guid_t guid = ibt_hca_handle_to_guid(hca);
 	ib_dm_srv_t entry = { .srv_id = cpu_to_be64(guid) };
 	ib_dm_ioc_ctrl_profile_t profile = {
 		.ioc_guid = cpu_to_be64(guid),
@@ -34,47 +32,33 @@ static void offer(ib_guid_t guid)
 	strscpy(entry.srv_name, service, sizeof(entry.srv_name));
 	handle = ibdma_ioc_register(guid, &profile, &entry);
 	if (!handle)
-		return;
+		return -ENODEV;
 
-	if (xa_insert(&controllers, (unsigned long)handle, xa_mk_value(0), GFP_KERNEL))
-		ibdma_ioc_unregister(handle);
-	else
-		pr_info("%016llx offers the service %*pE\n", guid, (int)strlen(service), service);
+	ibt_set_hca_private(hca, handle);
+	pr_info("%016llx offers the service %*pE\n", guid, (int)strlen(service), service);
+	return 0;
 }
 
-static void handler(void *priv, ibt_hca_hdl_t hca, ibt_async_code_t code, ibt_async_event_t *ev)
+static void withdraw(void *priv, ibt_hca_hdl_t hca)
 {
-	if (code == IBT_HCA_ATTACH_EVENT)
-		offer(ev->ev_hca_guid);
+	ibdma_ioc_unregister(ibt_get_hca_private(hca));
 }
+
+static const struct ibt_managed_client controller_client = {
+	.name = KBUILD_MODNAME,
+	.add = offer,
+	.remove = withdraw,
+};
 
 static int __init controller_init(void)
 {
-	ibt_clnt_modinfo_t modinfo = { IBTI_V_CURR, IBT_GENERIC, handler, NULL, KBUILD_MODNAME };
-	int err = ibt_status_to_errno(ibt_attach(&modinfo, NULL, NULL, &client));
-	ib_guid_t *guids;
-	uint_t i, count;
-
-	if (err)
-		return err;
-
-	count = ibt_get_hca_list(&guids);
-	for (i = 0; i < count; i++)
-		offer(guids[i]);
-	ibt_free_hca_list(guids, count);
-	return 0;
+	return ibt_status_to_errno(ibt_register_client(&controller_client, NULL, &client));
 }
 module_init(controller_init);
 
 static void __exit controller_exit(void)
 {
-	unsigned long handle;
-	void *unused;
-
-	ibt_detach(client);
-	xa_for_each(&controllers, handle, unused)
-		ibdma_ioc_unregister((ibdma_hdl_t)handle);
-	xa_destroy(&controllers);
+	ibt_unregister_client(client);
 }
 module_exit(controller_exit);
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * A client with a pseudo device under the nexus, and a nexus driver in small:
- * it logs the newest HCA's lists of clients, and is reprobed through its callback.
+ * it logs each HCA's lists of clients, and is reprobed through its callback.
  */
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
@@ -11,7 +11,6 @@
 
 static struct platform_device *pseudo;
 static ibt_clnt_hdl_t client;
-static ibt_hca_hdl_t hca;
 
 static int pseudo_probe(struct platform_device *pdev)
 {
@@ -31,7 +30,7 @@ static ibt_status_t nexus_callback(ibtl_ibnex_cb_args_t *args)
 	return device_reprobe(args->cb_dip) ? IBT_FAILURE : IBT_SUCCESS;
 }
 
-static void log_clients(const char *title, int flag)
+static void log_clients(ibt_hca_hdl_t hca, const char *title, int flag)
 {
 	char *text, *rest, *line;
 	size_t size;
@@ -44,27 +43,20 @@ static void log_clients(const char *title, int flag)
 	kvfree(text);
 }
 
-/* With no handler, a removal cuts the handle off, which is safe; the exit still closes it. */
-static ibt_status_t attach_and_open(void)
+static int add(void *priv, ibt_hca_hdl_t hca)
 {
-	ibt_clnt_modinfo_t modinfo = { IBTI_V_CURR, IBT_GENERIC_DEV, NULL, NULL, KBUILD_MODNAME };
-	ibt_status_t status = ibt_attach(&modinfo, &pseudo->dev, NULL, &client);
-	ib_guid_t *guids;
-	uint_t count;
-
-	if (status != IBT_SUCCESS)
-		return status;
-
-	count = ibt_get_hca_list(&guids);
-	status = count ? ibt_open_hca(client, guids[0], &hca) : IBT_NO_HCAS_AVAILABLE;
-	ibt_free_hca_list(guids, count);
-	if (status != IBT_SUCCESS)
-		ibt_detach(client);
-	return status;
+	log_clients(hca, "clients", IBTL_IBNEX_LIST_CLNTS_FLAG);
+	log_clients(hca, "would lose their only HCA", IBTL_IBNEX_UNCFG_CLNTS_FLAG);
+	return 0;
 }
 
 static int __init pseudo_init(void)
 {
+	struct ibt_managed_client pseudo_client = {
+		.name = KBUILD_MODNAME,
+		.class = IBT_GENERIC_DEV,
+		.add = add,
+	};
 	int err = platform_driver_register(&pseudo_driver);
 
 	if (err)
@@ -74,12 +66,10 @@ static int __init pseudo_init(void)
 	err = PTR_ERR_OR_ZERO(pseudo);
 	if (err)
 		goto unregister_driver;
-	err = ibt_status_to_errno(attach_and_open());
+	pseudo_client.dev = &pseudo->dev;
+	err = ibt_status_to_errno(ibt_register_client(&pseudo_client, NULL, &client));
 	if (err)
 		goto unregister_device;
-
-	log_clients("clients", IBTL_IBNEX_LIST_CLNTS_FLAG);
-	log_clients("would lose their only HCA", IBTL_IBNEX_UNCFG_CLNTS_FLAG);
 
 	ibtl_ibnex_register_callback(nexus_callback);
 	pr_info("reprobe: %s\n", ibt_status_name(ibt_reprobe_dev(&pseudo->dev)));
@@ -96,8 +86,7 @@ module_init(pseudo_init);
 static void __exit pseudo_exit(void)
 {
 	ibtl_ibnex_unregister_callback();
-	ibt_close_hca(hca);
-	ibt_detach(client);
+	ibt_unregister_client(client);
 	platform_device_unregister(pseudo);
 	platform_driver_unregister(&pseudo_driver);
 }

@@ -6,8 +6,6 @@
 #include <ibtl/ibtl.h>
 
 static ibt_clnt_hdl_t client;
-static DEFINE_MUTEX(lock);	/* the handler runs beside init and exit */
-static bool exiting;
 
 static void report(ibt_hca_hdl_t hca, u32 port)
 {
@@ -19,66 +17,37 @@ static void report(ibt_hca_hdl_t hca, u32 port)
 		usable ? "usable" : "not usable");
 }
 
-static void open_hca(ib_guid_t guid)
+static int add(void *priv, ibt_hca_hdl_t hca)
 {
 	struct ibt_port_ext ext;
-	ibt_hca_hdl_t hca;
 	u32 port;
 
-	if (!exiting && ibt_open_hca(client, guid, &hca) == IBT_SUCCESS)
-		for (port = 1; ibt_query_port_ext(hca, port, &ext) == IBT_SUCCESS; port++)
-			report(hca, port);
+	for (port = 1; ibt_query_port_ext(hca, port, &ext) == IBT_SUCCESS; port++)
+		report(hca, port);
+	return 0;
 }
 
-static void close_hca(ib_guid_t guid)
+static void port_change(void *priv, ibt_hca_hdl_t hca, u32 port, ibt_async_code_t code,
+			ibt_port_change_t changes)
 {
-	ibt_hca_hdl_t hca;
-
-	if (ibt_hca_guid_to_handle(client, guid, &hca) == IBT_SUCCESS)
-		ibt_close_hca(hca);
+	report(hca, port);
 }
 
-static void handler(void *priv, ibt_hca_hdl_t hca, ibt_async_code_t code, ibt_async_event_t *ev)
-{
-	mutex_lock(&lock);
-	if (code == IBT_HCA_ATTACH_EVENT)
-		open_hca(ev->ev_hca_guid);
-	else if (code == IBT_HCA_DETACH_EVENT)
-		close_hca(ev->ev_hca_guid);
-	else if (code & IBT_PORT_EVENTS)
-		report(hca, ev->ev_port);
-	mutex_unlock(&lock);
-}
-
-static void visit_hcas(bool exit)
-{
-	ib_guid_t *guids;
-	uint_t i, count;
-
-	mutex_lock(&lock);
-	exiting = exit;
-	count = ibt_get_hca_list(&guids);
-	for (i = 0; i < count; i++)
-		(exit ? close_hca : open_hca)(guids[i]);
-	ibt_free_hca_list(guids, count);
-	mutex_unlock(&lock);
-}
+static const struct ibt_managed_client partition_client = {
+	.name = KBUILD_MODNAME,
+	.add = add,
+	.port_change = port_change,
+};
 
 static int __init partition_init(void)
 {
-	ibt_clnt_modinfo_t modinfo = { IBTI_V_CURR, IBT_GENERIC, handler, NULL, KBUILD_MODNAME };
-	ibt_status_t status = ibt_attach(&modinfo, NULL, NULL, &client);
-
-	if (status == IBT_SUCCESS)
-		visit_hcas(false);
-	return ibt_status_to_errno(status);
+	return ibt_status_to_errno(ibt_register_client(&partition_client, NULL, &client));
 }
 module_init(partition_init);
 
 static void __exit partition_exit(void)
 {
-	visit_hcas(true);
-	ibt_detach(client);
+	ibt_unregister_client(client);
 }
 module_exit(partition_exit);
 

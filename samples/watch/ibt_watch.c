@@ -6,83 +6,67 @@
 #include <ibtl/ibtl.h>
 
 static ibt_clnt_hdl_t client;
-static DEFINE_MUTEX(lock);	/* the handler runs beside init and exit */
-static bool exiting;
 
-static void watch(ib_guid_t guid)
+static int add(void *priv, ibt_hca_hdl_t hca)
 {
+	ib_guid_t guid = ibt_hca_handle_to_guid(hca);
 	ibt_hca_portinfo_t *ports, *p;
 	uint_t count, size;
-	ibt_hca_hdl_t hca;
 
-	/* An HCA that comes during init is both listed and announced; one open succeeds. */
-	if (exiting || ibt_open_hca(client, guid, &hca) != IBT_SUCCESS ||
-	    ibt_query_hca_ports(hca, 0, &ports, &count, &size) != IBT_SUCCESS)
-		return;
+	pr_info("%016llx arrived\n", guid);
+	if (ibt_query_hca_ports(hca, 0, &ports, &count, &size) != IBT_SUCCESS)
+		return 0;
 
 	for (p = ports; p < ports + count; p++)
 		pr_info("%016llx port %u: %s, LID %u, P_Key %#06x\n", guid, p->p_port_num,
 			p->p_linkstate == IBT_PORT_ACTIVE ? "active" : "not active", p->p_base_lid,
 			p->p_pkey_tbl_sz ? p->p_pkey_tbl[p->p_def_pkey_ix] : 0);
 	ibt_free_portinfo(ports, size);
+	return 0;
 }
 
-static void handler(void *priv, ibt_hca_hdl_t hca, ibt_async_code_t code, ibt_async_event_t *ev)
+static void remove(void *priv, ibt_hca_hdl_t hca)
 {
-	mutex_lock(&lock);
-	if (code == IBT_HCA_ATTACH_EVENT) {
-		pr_info("%016llx arrived\n", ev->ev_hca_guid);
-		watch(ev->ev_hca_guid);
-	} else if (code == IBT_HCA_DETACH_EVENT) {
-		pr_info("%016llx is leaving\n", ev->ev_hca_guid);
-		ibt_close_hca(hca);
-	} else if (code == IBT_EVENT_PORT_UP || code == IBT_ERROR_PORT_DOWN) {
-		pr_info("%016llx port %u is %s\n", ev->ev_hca_guid, ev->ev_port,
-			code == IBT_EVENT_PORT_UP ? "up" : "down");
-	} else if (code == IBT_PORT_CHANGE_EVENT) {
-		pr_info("%016llx port %u changed: %#x\n", ev->ev_hca_guid, ev->ev_port,
-			ev->ev_port_flags);
-	} else {
-		pr_info("%016llx port %u: event %#x\n", ev->ev_hca_guid, ev->ev_port, code);
-	}
-	mutex_unlock(&lock);
+	pr_info("%016llx is leaving\n", ibt_hca_handle_to_guid(hca));
 }
+
+static void port_change(void *priv, ibt_hca_hdl_t hca, u32 port, ibt_async_code_t code,
+			ibt_port_change_t changes)
+{
+	ib_guid_t guid = ibt_hca_handle_to_guid(hca);
+
+	if (code == IBT_EVENT_PORT_UP)
+		pr_info("%016llx port %u is up\n", guid, port);
+	else if (code == IBT_ERROR_PORT_DOWN)
+		pr_info("%016llx port %u is down\n", guid, port);
+	else if (code == IBT_PORT_CHANGE_EVENT)
+		pr_info("%016llx port %u changed: %#x\n", guid, port, changes);
+	else
+		pr_info("%016llx port %u: event %#x\n", guid, port, code);
+}
+
+static void other_event(void *priv, ibt_hca_hdl_t hca, ibt_async_code_t code, ibt_async_event_t *ev)
+{
+	pr_info("%016llx: %s\n", ev->ev_hca_guid, ibt_async_code_name(code));
+}
+
+static const struct ibt_managed_client watch_client = {
+	.name = KBUILD_MODNAME,
+	.add = add,
+	.remove = remove,
+	.port_change = port_change,
+	.event = other_event,
+};
 
 static int __init watch_init(void)
 {
-	ibt_clnt_modinfo_t modinfo = { IBTI_V_CURR, IBT_GENERIC, handler, NULL, KBUILD_MODNAME };
-	ibt_status_t status = ibt_attach(&modinfo, NULL, NULL, &client);
-	ib_guid_t *guids;
-	uint_t i, count;
-
-	if (status != IBT_SUCCESS)
-		return ibt_status_to_errno(status);
-
-	mutex_lock(&lock);
-	count = ibt_get_hca_list(&guids);
-	for (i = 0; i < count; i++)
-		watch(guids[i]);
-	ibt_free_hca_list(guids, count);
-	mutex_unlock(&lock);
-	return 0;
+	return ibt_status_to_errno(ibt_register_client(&watch_client, NULL, &client));
 }
 module_init(watch_init);
 
 static void __exit watch_exit(void)
 {
-	ibt_hca_hdl_t hca;
-	ib_guid_t *guids;
-	uint_t i, count;
-
-	mutex_lock(&lock);
-	exiting = true;
-	count = ibt_get_hca_list(&guids);
-	for (i = 0; i < count; i++)
-		if (ibt_hca_guid_to_handle(client, guids[i], &hca) == IBT_SUCCESS)
-			ibt_close_hca(hca);
-	ibt_free_hca_list(guids, count);
-	mutex_unlock(&lock);
-	ibt_detach(client);	/* waits for the handler, so not under the lock */
+	ibt_unregister_client(client);
 }
 module_exit(watch_exit);
 

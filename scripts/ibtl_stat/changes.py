@@ -14,7 +14,7 @@ from .sysfs import Hca, Port
 NETLINK_KOBJECT_UEVENT = 15
 # A client's opening an HCA, and a new name for an interface, send no uevent.
 POLL_SECONDS = 1.0
-PORT_FIELDS = ("state", "stale", "base_lid", "lmc", "sm_lid", "mtu")
+PORT_FIELDS = ("state", "stale", "base_lid", "lmc", "sm_lid", "mtu", "rate")
 
 Uevent = dict[str, str]
 
@@ -62,7 +62,7 @@ def members(hca: Hca, port: int | None, what: str, old: list[str], new: list[str
 
 def gid_slots(port: Port) -> list[str]:
     return [f"{gid.index} {rows.address(gid) or rows.gid_text(gid)} {gid.type} {gid.interface}"
-            for gid in port.gids]
+            + (" (down)" if gid.state == "down" else "") for gid in port.gids]
 
 
 def pkey_slots(port: Port) -> list[str]:
@@ -84,6 +84,8 @@ def differences(old: list[Hca], new: list[Hca], uevents: list[Uevent]) -> Iterat
     for uevent in uevents:
         if hca := (before | after).get(uevent.get("IBTL_GUID", "")):
             port = int(uevent["IBTL_PORT"]) if "IBTL_PORT" in uevent else None
+            if port not in (None, *(each.number for each in hca.ports)):
+                continue
             for event in uevent.get("IBTL_EVENTS", "").split():
                 yield change(hca, port, "event", None, event)
 
@@ -97,7 +99,8 @@ def differences(old: list[Hca], new: list[Hca], uevents: list[Uevent]) -> Iterat
             continue
         if was.ibdev != hca.ibdev:
             yield change(hca, None, "ibdev", was.ibdev, hca.ibdev)
-        yield from members(hca, None, "client", was.clients, hca.clients)
+        yield from members(hca, None, "client", [client.name for client in was.clients],
+                           [client.name for client in hca.clients])
         for old_port, new_port in zip(was.ports, hca.ports):
             yield from port_changes(hca, old_port, new_port)
 

@@ -5,24 +5,29 @@ import json
 import sys
 import time
 from argparse import Namespace
+from dataclasses import replace
 from datetime import datetime
 
 from . import rows
 from .changes import Uevents, differences, sentence
 from .controllers import Controller, read_controllers
+from .metrics import metric_lines
+from .ready import judge
 from .rows import Row
-from .sysfs import Gid, Hca, NotLoaded, Port, read_hcas, select
-from .values import FULL_MEMBER, escape
-
-
-class NotFound(Exception):
-    pass
+from .selection import NotFound, select
+from .sources import ranked, slots_of_partition
+from .sysfs import Hca, NotLoaded, Port, read_hcas
 
 
 def chosen(args: Namespace, hcas: list[Hca]) -> list[Hca]:
-    if found := select(hcas, args.hca):
-        return found
-    raise NotFound("no HCAs" if args.hca is None else f"no HCA is '{escape(args.hca)}'")
+    return select(args.sysfs, hcas, args.hca)
+
+
+def chosen_if_any(args: Namespace, hcas: list[Hca]) -> list[Hca]:
+    try:
+        return chosen(args, hcas)
+    except NotFound:
+        return []
 
 
 def chosen_ports(args: Namespace) -> list[tuple[Hca, Port]]:
@@ -35,14 +40,35 @@ def answer(args: Namespace, found: list[Row], columns: str, otherwise: str) -> N
     print(json.dumps(found, indent=2) if args.json else rows.table(found, columns), flush=True)
 
 
+def answer_with_units(args: Namespace, found: list[Row], columns: str, otherwise: str) -> None:
+    answer(args, found if args.json else list(map(rows.for_people, found)), columns, otherwise)
+
+
+def limits(args: Namespace) -> None:
+    hcas = chosen(args, read_hcas(args.sysfs))
+    print(json.dumps(list(map(rows.limit_row, hcas)), indent=2) if args.json else
+          "\n".join(map(rows.limit_text, hcas)), flush=True)
+
+
 def devices(args: Namespace) -> None:
     answer(args, [rows.hca_row(hca) for hca in chosen(args, read_hcas(args.sysfs))],
            rows.HCA_COLUMNS, "no HCAs")
 
 
 def ports(args: Namespace) -> None:
-    answer(args, [rows.port_row(*each) for each in chosen_ports(args)], rows.PORT_COLUMNS,
-           "no ports")
+    found = [rows.port_row(*each) for each in chosen_ports(args)]
+    answer_with_units(args, found, rows.PORT_COLUMNS, "no ports")
+
+
+def sources(args: Namespace) -> None:
+    found = ranked(chosen_ports(args), args.subnet, args.pkey, args.full)
+    answer_with_units(args, list(map(rows.source_row, found)), rows.SOURCE_COLUMNS,
+                      "no usable source")
+
+
+def metrics(args: Namespace) -> None:
+    """Having no HCA is a figure too."""
+    print("\n".join(metric_lines(chosen_if_any(args, read_hcas(args.sysfs)))), flush=True)
 
 
 def gids(args: Namespace) -> None:
@@ -51,15 +77,9 @@ def gids(args: Namespace) -> None:
     answer(args, found, rows.GID_COLUMNS, "no port has that GID" if args.gid else "no GIDs")
 
 
-def matching_slots(args: Namespace, port: Port) -> list[int]:
-    return [index for index, pkey in port.pkeys.items()
-            if (args.pkey is None or not (pkey ^ args.pkey) & ~FULL_MEMBER) and
-            (pkey & FULL_MEMBER or not args.full)]
-
-
 def pkeys(args: Namespace) -> None:
     found = [rows.pkey_row(hca, port, index) for hca, port in chosen_ports(args)
-             for index in matching_slots(args, port)]
+             for index in slots_of_partition(port, args.pkey, args.full)]
     answer(args, found, rows.PKEY_COLUMNS,
            "no port is in that partition" if args.pkey else "no P_Keys")
 
@@ -92,41 +112,27 @@ def services(args: Namespace) -> None:
            rows.SERVICE_COLUMNS, "no controllers")
 
 
-def is_assigned_address(gid: Gid) -> bool:
-    """Every RoCE port has a link-local GID from the start, so that one does not count."""
-    return rows.address(gid) is not None and not gid.value.is_link_local
-
-
-def is_ready(args: Namespace, port: Port) -> bool:
-    wants_partition = args.pkey or args.full
-    wants_active = args.active or not (args.gid or args.any_address or wants_partition)
-    return (args.port in (None, port.number) and
-            (not wants_active or port.state == "ACTIVE") and
-            (not args.gid or any(gid.value == args.gid for gid in port.gids)) and
-            (not args.any_address or any(map(is_assigned_address, port.gids))) and
-            (not wants_partition or bool(matching_slots(args, port))))
-
-
 def wait(args: Namespace) -> None:
     """At boot the module and the device may both be still to come."""
     deadline = time.monotonic() + args.timeout
     uevents = Uevents()
     while True:
         try:
-            found = [rows.port_row(*each) for each in chosen_ports(args) if is_ready(args, each[1])]
-            reason = "no port is ready"
+            ready, reason = judge(args, chosen_ports(args))
         except (NotFound, NotLoaded) as error:
-            found, reason = [], str(error)
+            ready, reason = [], str(error)
 
         left = deadline - time.monotonic()
-        if found or left <= 0:
-            return answer(args, found, rows.PORT_COLUMNS, f"after {args.timeout:g} s, {reason}")
+        if not reason or left <= 0:
+            found = [] if reason else [rows.port_row(*each) for each in ready]
+            return answer_with_units(args, found, rows.PORT_COLUMNS,
+                                     f"after {args.timeout:g} s, {reason}")
         uevents.wait(left)
 
 
 def watch(args: Namespace) -> None:
     uevents = Uevents()
-    old = select(read_hcas(args.sysfs), args.hca)
+    old = chosen_if_any(args, read_hcas(args.sysfs))
     print(f"ibtlstat: watching; HCAs now: {len(old)}", file=sys.stderr)
 
     while True:
@@ -136,8 +142,10 @@ def watch(args: Namespace) -> None:
         except NotLoaded:
             hcas = []
         # An HCA that was chosen by name stays chosen through a rename.
-        followed = {hca.guid for hca in old + select(hcas, args.hca)}
-        new = [hca for hca in hcas if hca.guid in followed]
+        followed = {hca.guid: {port.number for port in hca.ports}
+                    for hca in chosen_if_any(args, hcas) + old}
+        new = [replace(hca, ports=[port for port in hca.ports if port.number in followed[hca.guid]])
+               for hca in hcas if hca.guid in followed]
 
         now = datetime.now().astimezone()
         for row in differences(old, new, heard):

@@ -4,18 +4,19 @@
 from collections.abc import Iterable, Iterator
 
 from .controllers import HEX_FIELDS, Controller
+from .sources import Source
 from .sysfs import Gid, Hca, Port, TooOld
-from .values import FULL_MEMBER
+from .values import FULL_MEMBER, rate_text
 
 Row = dict[str, str | int | bool | None]
 
 HCA_COLUMNS = ("hca ibdev guid node_guid sys_image_guid vendor_id device_id hw_version fw_version "
                "ports")
-PORT_COLUMNS = ("hca ibdev guid port state phys_state link_layer rate mtu base_lid lmc sm_lid "
-                "port_guid stale")
-GID_COLUMNS = "ibdev port state index gid address type interface netns"
+PORT_COLUMNS = "ibdev port state link rate mtu lid interface"
+SOURCE_COLUMNS = "ibdev port index address type pkey rate interface"
+GID_COLUMNS = "ibdev port state index gid address type interface netns gid_state"
 PKEY_COLUMNS = "ibdev port state index pkey membership default"
-CLIENT_COLUMNS = "ibdev guid alt_hca client"
+CLIENT_COLUMNS = "ibdev guid alt_hca module client"
 RESOURCE_KINDS = "pd cq mr srq ud_dest channel"
 RESOURCE_COLUMNS = f"ibdev {RESOURCE_KINDS} client"
 CONTROLLER_COLUMNS = f"ibdev slot {' '.join(HEX_FIELDS)} protocol_version services id_string"
@@ -42,7 +43,7 @@ def gid_text(gid: Gid) -> str:
 
 def address(gid: Gid) -> str | None:
     """Only RoCE's GIDs are IP addresses."""
-    return str(gid.value.ipv4_mapped or gid.value) if gid.type.startswith("RoCE") else None
+    return str(gid.value.ipv4_mapped or gid.value) if gid.is_address else None
 
 
 def hca_row(hca: Hca) -> Row:
@@ -53,8 +54,20 @@ def hca_row(hca: Hca) -> Row:
         "device_id": hca.device_id,
         "hw_version": hca.hw_version,
         "fw_version": hca.fw_version,
-        "ports": len(hca.ports),
+        "ports": hca.port_count,
     }
+
+
+def limit_row(hca: Hca) -> Row:
+    return hca_keys(hca) | hca.limits
+
+
+def limit_text(hca: Hca) -> str:
+    """As ibv_devinfo -v prints them."""
+    shown = {name: hex(limit) if name in ("max_mr_size", "page_size_cap") else limit
+             for name, limit in hca.limits.items()}
+    return "\n".join([f"hca_id: {hca.ibdev}"] +
+                     [f"    {name + ':':<28}{limit}" for name, limit in shown.items()])
 
 
 def port_row(hca: Hca, port: Port) -> Row:
@@ -71,6 +84,19 @@ def port_row(hca: Hca, port: Port) -> Row:
         "lmc": port.lmc,
         "sm_lid": port.sm_lid,
         "stale": port.stale,
+        "interface": port.interface,
+        "state_changed": port.state_changed,
+    } | port.counters
+
+
+def for_people(row: Row) -> Row:
+    """A port's or a source's row, as its table shows it."""
+    return row | {
+        "state": "STALE" if row.get("stale") else row["state"],
+        "link": row["link_layer"],
+        "rate": rate_text(int(row["rate"] or 0)),
+        "lid": row["base_lid"] or None,
+        "address": row.get("address") or row.get("gid"),
     }
 
 
@@ -83,6 +109,17 @@ def gid_row(hca: Hca, port: Port, gid: Gid) -> Row:
         "interface": gid.interface if gid.ifindex else None,
         "ifindex": gid.ifindex or None,
         "netns": gid.netns or None,
+        "gid_state": gid.state,
+    }
+
+
+def source_row(source: Source) -> Row:
+    return gid_row(source.hca, source.port, source.gid) | {
+        "link_layer": source.port.link_layer,
+        "pkey_index": source.pkey_index,
+        "pkey": f"{source.pkey:#06x}" if source.pkey else None,
+        "base_lid": source.port.base_lid,
+        "rate": source.port.rate or None,
     }
 
 
@@ -101,8 +138,9 @@ def client_rows(hcas: list[Hca], all_hcas: list[Hca]) -> list[Row]:
     holders: dict[str, set[str]] = {}
     for hca in all_hcas:
         for client in hca.clients:
-            holders.setdefault(client, set()).add(hca.name)
-    return [hca_keys(hca) | {"client": client, "alt_hca": len(holders[client]) > 1}
+            holders.setdefault(client.name, set()).add(hca.name)
+    return [hca_keys(hca) | {"client": client.name, "module": client.module,
+                             "alt_hca": len(holders[client.name]) > 1}
             for hca in hcas for client in hca.clients]
 
 

@@ -8,11 +8,15 @@ from dataclasses import dataclass
 from ipaddress import IPv6Address
 from pathlib import Path
 
-from .values import escape, parse_guid
-
 MAX_TRIES = 100
 # The files of an HCA come and go one by one, in much less than this.
 SETTLE_SECONDS = 2
+
+COUNTERS = ("downs", "refreshes", "failed_reads", "timer_catches")
+LIMITS = """max_mr_size page_size_cap max_qp max_qp_wr max_sge max_sge_rd max_cq max_cqe max_mr
+    max_pd max_qp_rd_atom max_res_rd_atom max_qp_init_rd_atom max_mw max_mcast_grp
+    max_mcast_qp_attach max_total_mcast_qp_attach max_ah max_srq max_srq_wr max_srq_sge max_pkeys
+    local_ca_ack_delay""".split()
 
 
 class Unreadable(Exception):
@@ -37,6 +41,16 @@ class Gid:
     interface: str
     ifindex: int
     netns: int
+    state: str
+
+    @property
+    def is_source(self) -> bool:
+        """For the initial network namespace, once its port is usable."""
+        return self.state == "up"
+
+    @property
+    def is_address(self) -> bool:
+        return self.type.startswith("RoCE")
 
 
 @dataclass(frozen=True)
@@ -54,8 +68,24 @@ class Port:
     mtu: int
     default_pkey_index: int
     stale: bool
+    removing: bool
     pkeys: dict[int, int]
     gids: list[Gid]
+    interface: str | None
+    state_changed: int
+    counters: dict[str, int]
+    # Why the interface that the user named is of no use.
+    interface_fault: str | None = None
+
+    @property
+    def guid(self) -> int | None:
+        return next((int(gid.value) % 2**64 for gid in self.gids if gid.index == 0), None)
+
+
+@dataclass(frozen=True)
+class Client:
+    name: str
+    module: str | None
 
 
 @dataclass(frozen=True)
@@ -75,8 +105,10 @@ class Hca:
     vendor_id: int
     device_id: int
     hw_version: int
-    clients: list[str]
+    limits: dict[str, int]
+    clients: list[Client]
     holdings: list[Holding]
+    port_count: int
     ports: list[Port]
 
 
@@ -89,9 +121,15 @@ def value(path: Path) -> str:
     return line
 
 
-def parse_gid_line(line: str) -> Gid:
+def parse_gid_line(line: str, states: dict[str, str]) -> Gid:
     index, gid, kind, interface, ifindex, netns = line.split()[:6]
-    return Gid(int(index), IPv6Address(gid), kind, interface, int(ifindex), int(netns))
+    return Gid(int(index), IPv6Address(gid), kind, interface, int(ifindex), int(netns),
+               states.get(index, "down"))
+
+
+def parse_client(line: str) -> Client:
+    module, name = line.split(" ", 1)
+    return Client(name, None if module == "-" else module)
 
 
 def parse_holding(line: str) -> Holding:
@@ -117,13 +155,18 @@ def read_port(path: Path) -> Port:
         rate, base_lid, lmc, sm_lid, mtu, default_index, stale = (
             int(value(path / name))
             for name in ("rate", "base_lid", "lmc", "sm_lid", "mtu", "default_pkey_index", "stale"))
-        pkeys, gids = lines(path / "pkeys"), lines(path / "sgids")
+        interface, state_changed = value(path / "interface"), int(value(path / "state_changed"))
+        counters = {name: int(value(path / name)) for name in COUNTERS}
+        pkeys, gids, gid_states = (lines(path / name) for name in ("pkeys", "sgids", "sgid_states"))
 
         if value(path / "generation") == generation:
+            states = {index: word for index, word, *_ in map(str.split, gid_states)}
             return Port(int(path.name), int(generation), state, phys_state, link_layer, cap_mask,
                         rate, base_lid, lmc, sm_lid, mtu, default_index, bool(stale),
+                        value(path / "removing") != "0",
                         {int(index): int(pkey, 16) for index, pkey, *_ in map(str.split, pkeys)},
-                        [parse_gid_line(line) for line in gids])
+                        [parse_gid_line(line, states) for line in gids], interface or None,
+                        state_changed, counters)
     raise Unreadable(f"{path} changes faster than it can be read")
 
 
@@ -143,13 +186,17 @@ def read_hca(path: Path) -> Hca | None:
     """None if it is coming or going. Its number may have passed to another meanwhile."""
     try:
         inode = path.stat().st_ino
+        # A missing directory would be taken for one that is going.
+        (path / "limits").stat()
         ports = [read_port(path / "ports" / str(number + 1))
                  for number in range(int(value(path / "port_count")))]
         hca = Hca(path.name, value(path / "ibdev"), value(path / "guid"),
                   value(path / "node_guid"), value(path / "sys_image_guid"),
                   value(path / "fw_version"), int(value(path / "vendor_id")),
                   int(value(path / "device_id")), int(value(path / "hw_version")),
-                  lines(path / "clients"), read_holdings(path / "resources"), ports)
+                  {name: int(value(path / "limits" / name)) for name in LIMITS},
+                  [parse_client(line) for line in lines(path / "client_modules")],
+                  read_holdings(path / "resources"), len(ports), ports)
         return hca if path.stat().st_ino == inode else None
     except OSError as error:
         lacks_file = error.errno == errno.ENOENT and error.filename not in (None, str(path))
@@ -169,17 +216,3 @@ def read_hcas(root: Path) -> list[Hca]:
         raise NotLoaded(f"ibtl is not loaded: there is no {root}") from None
     paths.sort(key=lambda path: (len(path.name), path.name))
     return [hca for hca in map(read_hca, paths) if hca]
-
-
-def select(hcas: list[Hca], wanted: str | None) -> list[Hca]:
-    """A device's name wins over hcaN, that over a GUID, and that over a node GUID."""
-    if wanted is None:
-        return hcas
-
-    choices = [[hca for hca in hcas if hca.ibdev in (wanted, escape(wanted))],
-               [hca for hca in hcas if hca.name == wanted]]
-    with suppress(ValueError):
-        guid = parse_guid(wanted)
-        choices += [[hca for hca in hcas if parse_guid(hca.guid) == guid],
-                    [hca for hca in hcas if guid and parse_guid(hca.node_guid) == guid]]
-    return next(filter(None, choices), [])

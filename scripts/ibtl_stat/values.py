@@ -1,11 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""GUIDs, GIDs and P_Keys, as tools print them and as people type them."""
+"""GUIDs, GIDs, P_Keys, rates and times, as tools print them and as people type them."""
 
 import os
 import re
-from ipaddress import IPv6Address, ip_address
+from ipaddress import IPv4Network, IPv6Address, IPv6Network, ip_address, ip_network
 
 FULL_MEMBER = 0x8000
+MEGABITS = {"m": 1, "g": 1000, "t": 1_000_000}
+SECONDS = {"ms": 0.001, "s": 1, "sec": 1, "second": 1, "m": 60, "min": 60, "minute": 60, "h": 3600,
+           "hour": 3600}
 
 
 def hex_groups(text: str, bits: int, group_counts: tuple[int, ...]) -> int:
@@ -44,6 +47,33 @@ def parse_gid(text: str) -> IPv6Address:
             raise
         return IPv6Address(hex_groups(text, 128, (1, 2, 8, 16)))
     return address if isinstance(address, IPv6Address) else IPv6Address(f"::ffff:{address}")
+
+
+def parse_zoned_gid(text: str) -> tuple[IPv6Address, str]:
+    """The zone is an interface's name or index, or empty."""
+    zone = re.search(r"%([^/\]\s]+)", text)
+    return parse_gid(text), escape(zone[1]) if zone else ""
+
+
+def parse_subnet(text: str) -> IPv4Network | IPv6Network:
+    return ip_network(text.replace(" ", ""), strict=False)
+
+
+def parse_rate(text: str) -> float:
+    """In Mb/s. A bare number is refused, since ibstat counts in Gb/s and ethtool in Mb/s."""
+    found = re.fullmatch(r"([0-9.]+)\s*([mgt])(b|bit|bits)?(ps|/s|/sec|e)?", text.strip().lower())
+    if not found:
+        raise ValueError(text)
+    return round(float(found[1]) * MEGABITS[found[2]], 3)
+
+
+def parse_seconds(text: str) -> float:
+    found = re.fullmatch(rf"(.*?)\s*({'|'.join(SECONDS)})s?", text.strip().lower())
+    return float(found[1]) * SECONDS[found[2]] if found else float(text)
+
+
+def rate_text(megabits: float) -> str | None:
+    return f"{megabits / 1000:g} Gb/s" if megabits else None
 
 
 def escape(name: str) -> str:

@@ -120,14 +120,39 @@ give_lids() {
 	set_subnet cable 0
 	all_say "DOWN 0 *" "DOWN 0 *"
 	heard_on_both "is down"
-	# No event tells of this, so it takes 60 ticks.
-	echo 50 >/sys/module/ibtl/parameters/poll_ms
 	set_subnet cable 1
 	all_say "INIT 0 *" "INIT 0 *"
-	echo 1000 >/sys/module/ibtl/parameters/poll_ms
+	run -1 ibtlstat wait --pkey ffff --timeout 0
+	[[ $output == *"swhca1/1: INIT: the link is up, but no subnet manager has set it up" ]]
 	sweep
 	all_say "ACTIVE 1 *" "ACTIVE 2 *"
 	heard_on_both "is up"
+}
+
+@test "the rails sample follows a new partition, a restart of opensm and a removal" {
+	load_rails pkey=8005
+	best_is none
+	start_sm
+	best_is none
+	printf '%s\n' "Default=0x7fff: ALL=full;" "storage=0x0005: 0x0014050000000011=limited, 0x0014050000000021=full;" \
+		>/tmp/opensm/partitions
+	sweep
+	best_is "swhca1 1 0 1"
+	same "$(ibtlstat sources --pkey 5 -j | jq -r '.[] | "\(.ibdev) \(.pkey)"')" $'swhca1 0x8005\nswhca0 0x0005'
+
+	stop_sm
+	set_subnet cable 0
+	best_is none
+	set_subnet cable 1
+	# No event tells of this.
+	within 2 holds "$(hca_dir swhca0)/ports/1/state" INIT
+	best_is none
+	start_sm
+	best_is "swhca1 1 0 1"
+
+	stop_sm
+	set_subnet hcas 0
+	best_is none
 }
 
 @test "partitions come and go" {

@@ -8,12 +8,12 @@
 readonly STOCK=(6.1 6.12 newest)
 # shellcheck disable=SC2034 # scripts/test uses them
 readonly USUAL=(kunit lint infiniband roce torture harness lockdep ibtlstat abi coverage) \
-	EXTENDED=(install smp "${STOCK[@]}" slow demo) \
-	SLOW=(all-on-stock cross dkms-versions foreign-core kernels packages qemu-harness starve
-		suite-builds fuzz bench)
+	EXTENDED=(smp "${STOCK[@]}" install slow demo) \
+	SLOW=(all-on-stock cross dkms-versions foreign-core kernels packages qemu-harness smp-rest
+		starve suite-builds fuzz bench)
 
 kunit_suites() {
-	sed -nE 's/^(IBTL_SUITE\(|MAD_SUITE(_ON)?\(|RXE_SUITE(_ON)?\("ibtl_(verbs_)", )([a-z_]*).*/\4\5/p' \
+	sed -nE 's/^(IBTL_SUITE(_ON)?\(|MAD_SUITE(_ON)?\(|RXE_SUITE(_ON)?\("ibtl_(verbs_)", )([a-z_]*).*/\5\6/p' \
 		"$TOP"/kunit/*/*.c | xargs
 }
 
@@ -33,7 +33,8 @@ steps_of() {
 	kunit) echo 'kunit:*' 'kunit:mad_*' ;;
 	roce | infiniband) bats_parts "$1" | sed 's/[^ ]\+/&,quick/g' ;;
 	torture) echo torture:suites torture:drivers ;;
-	smp) echo smp/{'kunit:*','kunit:mad_*',races,torture:suites,torture:drivers} ;;
+	smp) echo smp/{'kunit:*',races,torture:suites} ;;
+	smp-rest) echo smp/{'kunit:mad_*',torture:drivers} ;;
 	install) echo 6.1/install:{upgrade,basics,harmless} ;;
 	dkms-versions) echo newest/install:{upgrade,basics,harmless} 6.1/install:dkms2 ;;
 	kernels) echo 6.1/install:kernels ;;

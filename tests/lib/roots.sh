@@ -4,7 +4,7 @@
 # them reaches the user's machine.
 
 readonly GUEST_PACKAGES=(bats busybox-static cpio gcc ibverbs-providers ibverbs-utils iproute2 jq
-	kmod libc6-dev make python3 rsync udev)
+	kmod libc6-dev make python3 rdmacm-utils rsync udev)
 readonly INFINIBAND_PACKAGES=(infiniband-diags libibumad-dev libibverbs-dev opensm srptools)
 
 # archive_uri LABEL: where this machine's apt gets that Debian archive.
@@ -35,15 +35,15 @@ bootstrap() {
 	local root=$CACHE/roots/$1 suite=bookworm packages=("${GUEST_PACKAGES[@]}") key sources
 
 	case $1 in
-	6.1) packages+=(dkms linux-{image,headers}-amd64) ;;
-	6.12) packages+=(dkms linux-{image,headers}-6.12-amd64 "${INFINIBAND_PACKAGES[@]}") ;;
+	6.1) packages+=(ccache dkms linux-{image,headers}-amd64) ;;
+	6.12) packages+=(ccache dkms linux-{image,headers}-6.12-amd64 "${INFINIBAND_PACKAGES[@]}") ;;
 	newest)
 		suite=trixie
-		packages+=(dkms linux-{image,headers}-amd64/trixie-backports)
+		packages+=(ccache dkms linux-{image,headers}-amd64/trixie-backports)
 		;;
 	debug)
 		packages+=(bc bison flake8 flex groff-base libelf-dev libssl-dev linux-source-6.12 lz4 mypy
-			perl shellcheck sparse tshark xz-utils "${INFINIBAND_PACKAGES[@]}")
+			perl prometheus shellcheck sparse tshark xz-utils "${INFINIBAND_PACKAGES[@]}")
 		;;
 	cross)
 		packages=(bc bison flex gcc gcc-{aarch64,powerpc}-linux-gnu libc6-dev libelf-dev make perl
@@ -69,6 +69,7 @@ bootstrap() {
 }
 
 # in_root ROOT COMMAND...: run it there, with the checkout at /src and the cache at /cache.
+# DKMS compiles the same files for many tests, so its roots have ccache.
 in_root() {
 	# shellcheck disable=SC2016 # the inner shell expands them
 	unshare --mount sh -ec '
@@ -79,8 +80,8 @@ in_root() {
 		mount --rbind "$cache" "$root/cache"
 		mount --rbind /dev "$root/dev"
 		mount -t proc proc "$root/proc"
-		exec chroot "$root" env -i -C /src PATH=/usr/sbin:/usr/bin:/sbin:/bin HOME=/root \
-			LC_ALL=C.UTF-8 "$@"' sh "$TOP" "$CACHE" "$@"
+		exec chroot "$root" env -i -C /src PATH=/usr/lib/ccache:/usr/sbin:/usr/bin:/sbin:/bin \
+			CCACHE_DIR=/cache/ccache HOME=/root LC_ALL=C.UTF-8 "$@"' sh "$TOP" "$CACHE" "$@"
 }
 
 # layer_of ROOT NAME: where mount_layer puts it.

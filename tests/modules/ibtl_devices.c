@@ -31,6 +31,10 @@ static bool scattered = true;
 module_param(scattered, bool, 0444);
 MODULE_PARM_DESC(scattered, "The P_Keys follow no pattern");
 
+static bool ports_down;
+module_param_named(down, ports_down, bool, 0444);
+MODULE_PARM_DESC(down, "The ports are down");
+
 static struct swhca **hcas;
 
 static int send_event(const char *text, const struct kernel_param *param)
@@ -75,6 +79,8 @@ static int plug(uint number)
 	hcas[number] = hca;
 
 	for (port = 1; port <= ports; port++) {
+		if (ports_down)
+			hca->ports[port].attr.state = IB_PORT_DOWN;
 		for (i = 0; i < pkeys; i++)
 			hca->ports[port].pkeys[i] = pkey_at(i);
 		for (i = 1; i < gids; i++)

@@ -55,7 +55,8 @@ found_at() {
 	where="$(ip -n two -j link show mvtwo | jq '.[0].ifindex') $(stat -c %i /run/netns/two)"
 	same "$(gid_line rxe0 192.0.2.2)" "$index $gid RoCEv2 mvtwo $where"
 	same "$(probe rxe0 gid | grep "$gid")" "$index $gid 2 $where"
-	found_at 192.0.2.2 "$index"
+	lacks "^$gid " probe rxe0 found
+	grep -x "$index other-netns" "$(hca_dir rxe0)/ports/1/sgid_states"
 	eventually gids_agree rxe0
 }
 

@@ -17,8 +17,12 @@ load ../guest
 		"$(cut -d' ' -f1 $core/ports/1/rate) $(<$core/ports/1/cap_mask) UP"
 	holds $core/sys_image_guid "$(ibtlstat hcas --json | jq -r '.[0].sys_image_guid')"
 	guid=$(ibv_devices | awk '$1 == "rxe0" { print $2 }')
-	[[ $(setpriv --reuid=65534 ibtlstat "$guid") == *"hca0  rxe0 "*" ACTIVE  UP "*" RoCE "* ]]
-	same "$(ibtlstat clients --json | jq -r '.[].client')" ibt_watch
+	[[ $(setpriv --reuid=65534 ibtlstat "$guid") == *"rxe0 "*" ACTIVE  RoCE "*" Gb/s "*" eth0" ]]
+	same "$(ibtlstat clients --json | jq -r '.[] | .client, .module')" $'ibt_watch\nibt_watch'
+	same "$(readlink -f "$(hca_dir rxe0)/infiniband")" "$(readlink -f $core)"
+
+	limits=$(ibtlstat limits eth0 | awk 'NR > 1 { print $1, $2 }')
+	same "$(ibv_devinfo -v -d rxe0 | awk '{ print $1, $2 }' | grep -xF "$limits")" "$limits"
 }
 
 @test "wait lasts until the module, the device and the address have come" {

@@ -74,3 +74,22 @@ load ../guest
 	logged "client 'nobody's' never detached"
 	same "$(dmesg | grep -c "handler entered")" 1
 }
+
+@test "what a managed client leaves is logged and destroyed, and so are it and its watch" {
+	add_device rxe0 rxe eth0
+	add_device rxe1 rxe eth1
+	guids=("$(guid_of rxe0)" "$(guid_of rxe1)")
+	load_helper forgetful_managed tidy=1
+	rdma link delete rxe1
+	logged "client 'forgetful' leaves ${guids[1]} with pd=1"
+	rmmod ibtl_forgetful_managed
+	logged "client 'forgetful' leaves ${guids[0]} with pd=1"
+	lacks "went without|has it open" dmesg
+
+	load_helper forgetful_managed
+	rmmod ibtl_forgetful_managed
+	logged "ibtl_forgetful_managed went without detaching client 'forgetful'"
+	logged "ibtl_forgetful_managed went without unregistering the watch of sources"
+	lacks forgetful rdma resource show pd
+	rdma link delete rxe0
+}

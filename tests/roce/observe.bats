@@ -20,11 +20,12 @@ heard() {
 	add_device rxe0 rxe eth0
 	guid=IBTL_GUID=$(<"$(hca_dir rxe0)/guid")
 	eventually heard ACTION=add IBTL_IBDEV=rxe0 "$guid" DEVPATH=/devices/virtual/ibtl/hca0
+	eventually heard ACTION=change IBTL_PORT=1 IBTL_STATE=ACTIVE IBTL_EVENTS=up IBTL_CHANGES=state
 
 	ip link set eth0-peer down
 	eventually heard ACTION=change IBTL_PORT=1 IBTL_STATE=DOWN IBTL_EVENTS=down "IBTL_CHANGES=state.*"
 	ip link set eth0-peer up
-	eventually heard ACTION=change IBTL_PORT=1 IBTL_STATE=ACTIVE IBTL_EVENTS=up "$guid"
+	eventually heard IBTL_PORT=1 IBTL_STATE=ACTIVE IBTL_EVENTS=up "$guid" "IBTL_CHANGES=state sgid"
 	ip address add 192.0.2.1/24 dev eth0
 	eventually heard IBTL_PORT=1 IBTL_CHANGES=sgid
 	ip link set eth0 mtu 9000
@@ -43,6 +44,7 @@ heard() {
 	insmod /build/kunit/ibtl_swhca.ko
 	load_helper devices
 
+	eventually heard IBTL_PORT=2 IBTL_STATE=ACTIVE IBTL_EVENTS=up
 	client_reregister=17 device_fatal=8
 	echo $client_reregister >/sys/module/ibtl_devices/parameters/event
 	eventually heard IBTL_PORT=1 IBTL_EVENTS=reregister
@@ -52,7 +54,7 @@ heard() {
 }
 
 # bats test_tags=stock
-@test "the example rule runs when a port comes up" {
+@test "the example rule runs for a port that is up, that comes up, and at a coldplug" {
 	need_udev
 	install -D -t /run/udev/rules.d /src/samples/90-ibtl-example.rules
 	# The system's own rules would rename the interfaces.
@@ -61,10 +63,14 @@ heard() {
 	eventually udevadm control --ping
 
 	add_device rxe0 rxe eth0
+	mark=/run/ibtl-up-$(<"$(hca_dir rxe0)/guid")-1
+	eventually rm "$mark"
 	ip link set eth0 down
 	eventually holds "$(hca_dir rxe0)/ports/1/state" DOWN
 	ip link set eth0 up
-	eventually test -e "/run/ibtl-up-$(<"$(hca_dir rxe0)/guid")-1"
+	eventually rm "$mark"
+	udevadm trigger --action=add --subsystem-match=ibtl
+	eventually rm "$mark"
 	udevadm control --exit
 }
 
@@ -128,8 +134,8 @@ reprobe: IBT_SUCCESS"
 @test "the names in sysfs are the released ones, and each is documented" {
 	add_device rxe0 rxe eth0
 	cd /sys
-	find class/ibtl/hca0/ module/ibtl/parameters -type f -not -path '*/power/*' -not -name uevent |
-		released sysfs
+	find class/ibtl/hca0/ module/ibtl/parameters -not -type d -not -path '*/power/*' \
+		-not -name uevent -not -name subsystem | released sysfs
 	sed -n 's|^What:\t*/sys/||p' /src/docs/ABI/sysfs-class-ibtl | sed 's/<N>/0/; s/<P>/1/' |
 		released sysfs
 }

@@ -24,19 +24,14 @@ struct sources {
 	ibt_status_t why_none;
 };
 
-static void gather_port(struct sources *found, const struct ibtl_port *port, bool multi_sm)
+static void gather_rank(struct sources *found, const struct ibtl_port *port,
+			const struct ibtl_snapshot *snap, u32 rank, bool multi_sm)
 {
-	const struct ibtl_snapshot *snap = ibtl_port_snapshot(port);
 	const struct ibtl_gid_entry *entry;
 
-	if (!ibtl_snapshot_active(snap)) {
-		found->why_none = IBT_HCA_PORT_NOT_ACTIVE;
-		return;
-	}
-	if (snap->info.p_mtu < found->min_mtu)
-		return;
-
 	ibtl_for_each_gid(entry, snap->gids) {
+		if (!entry->is_source || ibtl_gid_rank(&entry->gid, entry->type) != rank)
+			continue;
 		if (found->count < found->room)
 			found->list[found->count] = (struct ibtl_cm_port_list){
 				.p_hca_guid = ibtl_owner_hca(port->owner)->guid,
@@ -50,6 +45,22 @@ static void gather_port(struct sources *found, const struct ibtl_port *port, boo
 			};
 		found->count++;
 	}
+}
+
+static void gather_port(struct sources *found, const struct ibtl_port *port, bool multi_sm)
+{
+	u32 rank, ranks = port->link_layer == IBT_LINK_LAYER_ROCE ? IBTL_GID_RANKS : 1;
+	const struct ibtl_snapshot *snap = ibtl_port_snapshot(port);
+
+	if (!ibtl_snapshot_active(snap)) {
+		found->why_none = IBT_HCA_PORT_NOT_ACTIVE;
+		return;
+	}
+	if (snap->info.p_mtu < found->min_mtu)
+		return;
+
+	for (rank = 0; rank < ranks; rank++)
+		gather_rank(found, port, snap, rank, multi_sm);
 }
 
 static void gather_hca(struct ibtl_hca *hca, void *data)
@@ -75,7 +86,7 @@ static void gather_hca(struct ibtl_hca *hca, void *data)
 	rcu_read_unlock();
 }
 
-/* The list is by HCA, port and slot. It is NULL if it is empty, and without memory (false). */
+/* The list is by HCA, port, rank and slot. It is NULL if empty, and without memory (false). */
 static bool gather(struct sources *found)
 {
 	for (;;) {
