@@ -10,6 +10,7 @@
 #include <linux/module.h>
 #include <linux/sysfs.h>
 #include <net/net_namespace.h>
+#include <rdma/ib_cm.h>
 
 /* @type, and const if @actual is a @const_form. */
 #define IBTL_CONST_IF(actual, const_form, type) \
@@ -38,6 +39,16 @@
 #define IBTL_UEVENT_DEVICE						\
 	IBTL_CONST_IF(typeof_member(struct class, dev_uevent),		\
 		      int (*)(const struct device *, struct kobj_uevent_env *), struct device)
+
+/* From 6.16 on an MRA is sent only for a repeated message, with a fixed time and no data. */
+static inline int ibtl_send_cm_mra(struct ib_cm_id *id, u8 timeout, const void *data, u8 len)
+{
+#ifdef HAVE_IB_PREPARE_CM_MRA
+	return ib_prepare_cm_mra(id);
+#else
+	return ib_send_cm_mra(id, timeout, data, len);
+#endif
+}
 
 /* For what only ibtl's own modules may call. A namespace's name has quotes from 6.13 on. */
 #ifdef HAVE_UNQUOTED_SYMBOL_NS

@@ -2,8 +2,8 @@
 # Completion for ibtlstat.
 
 _ibtlstat() {
-	local commands=(ports hcas limits sources gids pkeys clients resources controllers services
-		find-gid find-pkey wait watch metrics)
+	local commands=(ports hcas limits sources gids pkeys clients resources connections listeners
+		controllers services find-gid find-pkey wait watch metrics)
 	local current=${COMP_WORDS[COMP_CWORD]} options="--help --json --sysfs --version"
 	local sysfs=/sys/class/ibtl command='' operands=0 i word choices
 

@@ -18,8 +18,8 @@ teardown() {
 	local name
 
 	[[ ! ${background[*]} ]] || kill "${background[@]}" 2>/dev/null || true
-	unload ibt_{watch,pseudo,rails} partition_{ibtl,native} \
-		ibtl_{probe,forgetful,forgetful_managed,peer,devices,swhca}
+	unload ibt_{connect,watch,pseudo,rails} partition_{ibtl,native} \
+		ibtl_{partner,cm,sa,probe,forgetful,forgetful_managed,peer,devices,swhca}
 	for name in /sys/class/infiniband/*; do
 		[[ ! -e $name ]] || rdma link delete "${name##*/}"
 	done

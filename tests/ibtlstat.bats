@@ -48,6 +48,14 @@ setup() {
 	port "$sysfs/hca10/ports/1" link_layer=RoCE mtu=1024 interface=eth0 "sgid_states=3 up" \
 		"sgids=3 0000:0000:0000:0000:0000:ffff:c000:0201 RoCEv2 eth0 4 4026531840"
 
+	gid=0000:0000:0000:0000:0000:ffff:c000:020
+	ib_gid=fe80:0000:0000:0000:0002:c903:00a1:000
+	fill "${sysfs}_cm/cm" \
+		"connections=7 0x0211223344556677 1 RoCE RC active ESTABLISHED 125500 0x0000000001060cbc \
+${gid}1 ${gid}2 17 18 an iser\n9 0x0002c90300a10000 2 InfiniBand UD active SIDR_REQ_SENT 3 \
+0x1f00000000000001 ${ib_gid}1 ${ib_gid}2 0 0 " \
+		"listeners=0x00000000000000ee 1 RoCE RC,UD REMOVED 9000 0x0000000001110007 3 ${gid}1 2 5 rds"
+
 	unit=${sysfs}_dm/0002c90300a10000
 	fill "$unit" change_id=3
 	controller "$unit/ioc10" ioc_guid=0x000000000000000a 'services=0 0x0000000000000007 '
@@ -320,6 +328,21 @@ says() {
 	gives length 2 wait --timeout 2min
 }
 
+@test "connections and listeners are shown as ss shows sockets" {
+	gives 'map([.ibdev, .local, .remote, .ip_port, .age, .client])' \
+		'[["rxe0","192.0.2.1","192.0.2.2",3260,125.5,"an iser"]]' connections eth0
+	gives 'map([.service_id, .ip_port, .remote, .local_qpn, .client])' \
+		'[["0x1f00000000000001",null,"fe80::2:c903:a1:2",null,null]]' connections mlx5_0/2
+	says 1 "no connections" connections mlx5_0/1
+	[[ $(ibtlstat connections) =~ ESTABLISHED\ +rxe0\ .*\ tcp/3260\ +2min\ +an\ iser ]]
+	[[ $(ibtlstat listeners) =~ REMOVED\ +-\ +1\ +RC,UD\ +192.0.2.1\ +udp/7\+2\ +2\ +5\ +9s\ +rds ]]
+
+	echo nonsense >"${sysfs}_cm/cm/listeners"
+	says 3 "holds something that ibtl did not write" listeners
+	rm -r "${sysfs}_cm"
+	says 1 "ibtl_cm is not loaded" connections
+}
+
 @test "no devices and no module each give a short message" {
 	rm -r "${sysfs:?}"/*
 	says 1 "ibtlstat: no HCAs"
@@ -401,7 +424,7 @@ says() {
 		jq -r '"watch " + keys[]' "$log"
 		ibtlstat --version --json | jq -r '"--version " + keys[]'
 		for command in ports hcas limits sources gids pkeys clients resources controllers services \
-			"find-gid 192.0.2.1" "find-pkey 5" wait; do
+			connections listeners "find-gid 192.0.2.1" "find-pkey 5" wait; do
 			# shellcheck disable=SC2086 # some are two words
 			ibtlstat $command --json | jq -r ".[] | \"${command% *} \" + keys[]"
 		done

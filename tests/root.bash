@@ -14,10 +14,10 @@ installed_for() {
 	local name
 
 	dkms status ibtl -k "$1" | grep ': installed'
-	for name in ibtl ibtl_{mad,dm,umad}; do
+	for name in ibtl ibtl_{cm,dm,mad,sa,umad}; do
 		[[ $(modinfo -k "$1" --filename "$name") == */updates/dkms/$name.ko* ]]
 	done
-	for name in ibt_attach ibmf_register ibdma_ioc_register; do
+	for name in ibt_{attach,open_rc_channel,get_ip_paths} ibmf_register ibdma_ioc_register; do
 		grep -w "$name" "/usr/src/ibtl/$1/Module.symvers"
 	done
 	diff -r /src/include /usr/src/ibtl/include

@@ -364,6 +364,8 @@ bool ibtl_log_calls(const char *prefix, u64 guid, const struct ibtl_callback *ca
 	return found;
 }
 
+IBTL_EXPORT_INTERNAL(ibtl_log_calls);
+
 /* What to wait for: the calls that hold up @wait, or with NULL those of functions in @mod. */
 struct awaited {
 	const struct ibtl_wait *wait;

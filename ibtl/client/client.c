@@ -5,6 +5,7 @@
 #include <linux/slab.h>
 
 #include "client/client.h"
+#include "compat.h"
 #include "hca/registry.h"
 
 DEFINE_MUTEX(ibtl_clients_lock);	/* see client.h */
@@ -27,6 +28,17 @@ bool ibtl_client_is_attached(const struct ibtl_client *client)
 			return true;
 	return false;
 }
+
+/* @client with a reference if it is attached, else NULL. */
+struct ibtl_client *ibtl_get_attached_client(struct ibtl_client *client)
+{
+	mutex_lock(&ibtl_clients_lock);
+	client = ibtl_client_is_attached(client) ? ibtl_client_get(client) : NULL;
+	mutex_unlock(&ibtl_clients_lock);
+	return client;
+}
+
+IBTL_EXPORT_INTERNAL(ibtl_get_attached_client);
 
 /* The client with a handler that holds a manager's role, or NULL. */
 struct ibtl_client *ibtl_manager(enum ibtl_role role)
@@ -89,6 +101,8 @@ void ibtl_client_put(struct ibtl_client *client)
 	if (client)
 		kref_put(&client->ref, release_client);
 }
+
+IBTL_EXPORT_INTERNAL(ibtl_client_put);
 
 static enum ibtl_role role_of(u32 class)
 {

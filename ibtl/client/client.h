@@ -140,6 +140,7 @@ bool ibtl_client_is_attached(const struct ibtl_client *client);
 unsigned int ibtl_count_open_hcas(const struct ibtl_client *client);
 struct ibtl_client *ibtl_manager(enum ibtl_role role);
 void ibtl_client_unlist(struct ibtl_client *client);
+struct ibtl_client *ibtl_get_attached_client(struct ibtl_client *client);
 struct ibtl_client *ibtl_get_manager(enum ibtl_role role);
 struct ibtl_client *ibtl_get_next_client(unsigned long *id);
 

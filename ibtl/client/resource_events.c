@@ -53,6 +53,8 @@ static void deliver_event(struct ibtl_resource *res, u32 code)
 		return;
 	}
 
+	if (res->ops->first_packet)
+		res->ops->first_packet(res);
 	cm = ibtl_get_manager(IBTL_ROLE_CM);
 	if (cm)
 		ibtl_call_handler(cm, NULL, code, &event);

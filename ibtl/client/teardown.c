@@ -4,6 +4,7 @@
 #include <linux/hashtable.h>
 #include <linux/wait.h>
 
+#include "client/cm_hooks.h"
 #include "client/hca_clients.h"
 
 static DECLARE_WAIT_QUEUE_HEAD(client_gone);
@@ -77,6 +78,8 @@ static void finish_detaching(struct ibtl_client *client)
 {
 	ibtl_callback_replace(&client->callback, NULL, NULL, NULL);
 
+	/* Its peers hear that it has gone, while its channels are still there. */
+	ibtl_cm_client_gone(client);
 	/* Now nothing of it is on a device, and no removal finds it. */
 	close_handles(client);
 	/* Work that is still queued keeps its resource by a reference, and calls nobody. */

@@ -99,6 +99,27 @@ const struct ib_gid_attr *ibtl_find_gid_attr(struct ib_device *ibdev, u32 port,
 
 IBTL_EXPORT_INTERNAL(ibtl_find_gid_attr);
 
+/* The slot that @av sends from, with a reference, or NULL. */
+const struct ib_gid_attr *ibtl_get_source_attr(struct ib_device *ibdev, u32 port,
+					       const struct ibt_adds_vect *av)
+{
+	union ib_gid gid = ibtl_wire_gid(av->av_sgid);
+	const struct ib_gid_attr *source = NULL;
+
+	/* Addresses move between slots, so the slot is only a hint. */
+	if (rdma_protocol_roce(ibdev, port) && !ibtl_gid_is_zero(&av->av_sgid)) {
+		if (av->av_sgid_ix <= U8_MAX)
+			source = ibtl_get_gid_attr_if(ibdev, port, av->av_sgid_ix, &gid);
+		return source ?: ibtl_find_gid_attr(ibdev, port, &gid);
+	}
+
+	if (av->av_sgid_ix <= U8_MAX)
+		source = rdma_get_gid_attr(ibdev, port, av->av_sgid_ix);
+	return IS_ERR(source) ? NULL : source;
+}
+
+IBTL_EXPORT_INTERNAL(ibtl_get_source_attr);
+
 /* A new address lets go of the old one's slot. */
 int ibtl_modify_qp(struct ib_qp *qp, struct ib_qp_attr *attr, int mask)
 {

@@ -8,13 +8,18 @@
 #include <rdma/ib_addr.h>
 
 #include "compat.h"
+#include "hca/hca.h"
 #include "hca/roce.h"
 
 #define FIRST_TIMEOUT_MS	8
 #define LAST_TIMEOUT_MS		512	/* together they make a second */
+#define SLICE_MS		50
+#define PATIENCE		(3 * HZ)
 #define NO_VLAN			0xffff
 
 struct lookup {
+	struct rdma_dev_addr found;
+	struct sockaddr_in6 from;	/* has room for either family */
 	struct completion done;
 	int status;
 };
@@ -24,28 +29,95 @@ static void lookup_done(int status, struct sockaddr *source, struct rdma_dev_add
 {
 	struct lookup *lookup = context;
 
+	memcpy(&lookup->from, source, rdma_addr_size(source));
 	lookup->status = status;
 	complete(&lookup->done);
 }
 
-static int look_up(const struct ib_gid_attr *source, const union ib_gid *peer, u32 timeout_ms)
+/* From found.sgid_attr if that is set, else from whatever the route says. */
+static int run_lookup(struct lookup *lookup, const union ib_gid *peer, u32 timeout_ms)
 {
-	struct rdma_dev_addr found = { .net = &init_net, .sgid_attr = source };
-	struct sockaddr_in6 from, to;
-	struct lookup lookup;
+	const struct ib_gid_attr *source = lookup->found.sgid_attr;
+	struct sockaddr *from = source ? (struct sockaddr *)&lookup->from : NULL;
+	struct sockaddr_in6 to;
 	int err;
 
-	rdma_gid2ip((struct sockaddr *)&from, &source->gid);
+	if (source)
+		rdma_gid2ip(from, &source->gid);
 	rdma_gid2ip((struct sockaddr *)&to, peer);
-	init_completion(&lookup.done);
-	err = rdma_resolve_ip((struct sockaddr *)&from, (struct sockaddr *)&to, &found, timeout_ms,
-			      lookup_done, true, &lookup);
+	init_completion(&lookup->done);
+	err = rdma_resolve_ip(from, (struct sockaddr *)&to, &lookup->found, timeout_ms, lookup_done,
+			      source, lookup);
 	if (err)
 		return err;
 
-	wait_for_completion(&lookup.done);
-	return lookup.status;
+	wait_for_completion(&lookup->done);
+	return lookup->status;
 }
+
+static int look_up(const struct ib_gid_attr *source, const union ib_gid *peer, u32 timeout_ms,
+		   struct ibtl_neighbour *neighbour)
+{
+	struct lookup lookup = { .found = { .net = &init_net, .sgid_attr = source } };
+	int err = run_lookup(&lookup, peer, timeout_ms);
+
+	if (err || !neighbour)
+		return err;
+	/* The route has a gateway, which version 1 cannot pass. */
+	if (lookup.found.network != RDMA_NETWORK_IB && source->gid_type == IB_GID_TYPE_ROCE)
+		return -ENETUNREACH;
+
+	memcpy(neighbour->mac, lookup.found.dst_dev_addr, ETH_ALEN);
+	neighbour->hop_limit = lookup.found.hoplimit;
+	return 0;
+}
+
+/* The address from which the IP stack would send to @peer; by that interface, unless it is 0. */
+int ibtl_route_source(struct net *net, int ifindex, const union ib_gid *peer, union ib_gid *source)
+{
+	struct lookup lookup = { .found = { .net = net, .bound_dev_if = ifindex } };
+	int err = run_lookup(&lookup, peer, 0);
+
+	/* The neighbour need not have answered. */
+	if (err && err != -ETIMEDOUT)
+		return err;
+	return rdma_ip2gid((struct sockaddr *)&lookup.from, source);
+}
+
+IBTL_EXPORT_INTERNAL(ibtl_route_source);
+
+/*
+ * The caller has a reference on @hca, which is @source's. It gives -ETIMEDOUT after 3 s of silence,
+ * and -ENODEV as soon as the HCA is being removed.
+ */
+int ibtl_find_neighbour(struct ibtl_hca *hca, const struct ib_gid_attr *source,
+			const union ib_gid *peer, struct ibtl_neighbour *neighbour)
+{
+	unsigned long deadline = jiffies + PATIENCE;
+	u32 timeout_ms = FIRST_TIMEOUT_MS;
+	struct in6_addr address;
+	int err;
+
+	neighbour->hop_limit = IBTL_DEFAULT_HOP_LIMIT;
+	if (!memcmp(&source->gid, peer, sizeof(*peer)))
+		return rdma_read_gid_l2_fields(source, NULL, neighbour->mac);
+
+	memcpy(&address, peer, sizeof(address));
+	if (source->gid_type == IB_GID_TYPE_ROCE && rdma_link_local_addr(&address)) {
+		rdma_get_ll_mac(&address, neighbour->mac);
+		return 0;
+	}
+
+	do {
+		if (READ_ONCE(hca->leaving))
+			return -ENODEV;
+		err = look_up(source, peer, timeout_ms, neighbour);
+		timeout_ms = min_t(u32, 2 * timeout_ms, SLICE_MS);
+	} while (err == -ETIMEDOUT && time_before(jiffies, deadline));
+	return err;
+}
+
+IBTL_EXPORT_INTERNAL(ibtl_find_neighbour);
 
 /* False if the peer is silent. Other failures are left for ib_core's lookup to report. */
 static bool peer_answers(const struct ib_gid_attr *source, const union ib_gid *peer)
@@ -60,7 +132,7 @@ static bool peer_answers(const struct ib_gid_attr *source, const union ib_gid *p
 		return true;
 
 	for (timeout_ms = FIRST_TIMEOUT_MS; timeout_ms <= LAST_TIMEOUT_MS; timeout_ms *= 2)
-		if (look_up(source, peer, timeout_ms) != -ETIMEDOUT)
+		if (look_up(source, peer, timeout_ms, NULL) != -ETIMEDOUT)
 			return true;
 	return false;
 }

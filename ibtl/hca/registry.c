@@ -6,6 +6,7 @@
 #include <linux/slab.h>
 #include <ibtl/hca.h>
 
+#include "compat.h"
 #include "hca/registry.h"
 
 #define EUI64_GROUP	BIT_ULL(56)
@@ -143,6 +144,8 @@ struct ibtl_hca *ibtl_hca_get(u64 guid)
 	rcu_read_unlock();
 	return hca;
 }
+
+IBTL_EXPORT_INTERNAL(ibtl_hca_get);
 
 /* Visits the listed HCAs, newest first. @visit runs under registry_lock. */
 void ibtl_registry_for_each(void (*visit)(struct ibtl_hca *hca, void *data), void *data)

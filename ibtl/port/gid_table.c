@@ -99,7 +99,8 @@ static bool copy_interface(const struct ib_gid_attr *attr, struct ibtl_gid_entry
 		entry->up = ibtl_netdev_is_up(ndev);
 		entry->interface_mtu = min_t(u32, READ_ONCE(ndev->mtu), U16_MAX);
 		entry->is_source &= entry->up && entry->netns == init_net.ns.inum;
-		strscpy_pad(entry->ifname, ndev->name, sizeof(entry->ifname));
+		/* Its last byte is always NUL. With many GIDs, strscpy_pad() is too slow. */
+		memcpy(entry->ifname, ndev->name, sizeof(entry->ifname));
 	}
 	rcu_read_unlock();
 

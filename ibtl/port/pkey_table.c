@@ -132,6 +132,26 @@ struct ibtl_pkey_table *ibtl_pkey_table_read(struct ib_device *ibdev, u32 port,
 	return table;
 }
 
+static __always_inline u16 driver_pkey(struct ib_device *ibdev, u32 port, u16 index)
+{
+	u16 pkey;
+
+	if (!ibdev->ops.query_pkey || ibdev->ops.query_pkey(ibdev, port, index, &pkey))
+		return cached_pkey(ibdev, port, index);
+	return pkey;
+}
+
+/* Nearly always, and the timer asks each second. */
+static bool driver_agrees(struct ib_device *ibdev, u32 port, const struct ibtl_pkey_table *table)
+{
+	u16 i;
+
+	for (i = 0; i < table->nslots; i++)
+		if (driver_pkey(ibdev, port, i) != table->slots[i])
+			return false;
+	return true;
+}
+
 /* One pass over the driver's table. Returns whether it changed @slots. */
 static bool query_slots(struct ib_device *ibdev, u32 port, u16 *slots, u16 nslots)
 {
@@ -139,8 +159,7 @@ static bool query_slots(struct ib_device *ibdev, u32 port, u16 *slots, u16 nslot
 	u16 i, pkey;
 
 	for (i = 0; i < nslots; i++) {
-		if (ib_query_pkey(ibdev, port, i, &pkey))
-			pkey = cached_pkey(ibdev, port, i);
+		pkey = driver_pkey(ibdev, port, i);
 		changed |= slots[i] != pkey;
 		slots[i] = pkey;
 	}
@@ -153,9 +172,12 @@ struct ibtl_pkey_table *ibtl_pkey_table_query(struct ib_device *ibdev, u32 port,
 {
 	size_t size = old->nslots * sizeof(u16);
 	struct ibtl_pkey_table *table = old;
-	u16 *slots = kvmalloc(size, GFP_KERNEL);
 	int passes = 0;
+	u16 *slots;
 
+	if (driver_agrees(ibdev, port, old))
+		return old;
+	slots = kvmalloc(size, GFP_KERNEL);
 	if (!slots)
 		return ERR_PTR(-ENOMEM);
 

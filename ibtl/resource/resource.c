@@ -4,6 +4,7 @@
 #include <linux/module.h>
 #include <linux/slab.h>
 
+#include "compat.h"
 #include "resource/resource.h"
 
 static void resource_release(struct kref *ref)
@@ -22,6 +23,8 @@ void ibtl_resource_put(struct ibtl_resource *res)
 {
 	kref_put(&res->ref, resource_release);
 }
+
+IBTL_EXPORT_INTERNAL(ibtl_resource_put);
 
 static ibt_status_t link_locked(struct ibtl_resource *res, struct ibtl_owner *owner)
 {

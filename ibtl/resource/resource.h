@@ -59,6 +59,8 @@ struct ibtl_resource_ops {
 	void (*forget)(struct ibtl_resource *res);
 	/* Optional: stores the resource's handle in its event. */
 	void (*identify)(struct ibtl_resource *res, struct ibt_async_event *event);
+	/* Optional: it has had %IBT_EVENT_COM_EST. */
+	void (*first_packet)(struct ibtl_resource *res);
 };
 
 #define IBTL_MAX_NEEDS 4

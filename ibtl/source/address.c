@@ -5,8 +5,7 @@
 #include <ibtl/source.h>
 
 #include "gid.h"
-
-#define GRH_HOP_LIMIT 64
+#include "hca/roce.h"
 
 ib_gid_t ibt_ip_to_gid(const ibt_ip_addr_t *ip)
 {
@@ -50,7 +49,7 @@ ibt_status_t ibt_source_to_av(const struct ibt_source *source, ib_gid_t dgid, ib
 	*av = (struct ibt_adds_vect){
 		.av_dgid = dgid,
 		.av_sgid = source->gid,
-		.av_hop = needs_grh ? GRH_HOP_LIMIT : 0,
+		.av_hop = needs_grh ? IBTL_DEFAULT_HOP_LIMIT : 0,
 		.av_port_num = source->port,
 		.av_send_grh = needs_grh,
 		.av_dlid = dlid,

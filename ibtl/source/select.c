@@ -176,7 +176,7 @@ static void select_on_port(const struct ibtl_selector *selector, struct ibtl_hca
 		source.mtu = source_mtu(snap, entry);
 		source.rate = snap->rate;
 		source.ifindex = entry->ifindex;
-		memcpy(source.ifname, entry->ifname, sizeof(source.ifname));
+		strscpy_pad(source.ifname, entry->ifname, sizeof(source.ifname));
 		ibtl_hca_name(hca, source.ibdev_name);
 		rank_source(ranking, &source);
 	}

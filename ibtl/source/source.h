@@ -17,6 +17,29 @@ struct ibtl_selector {
 	u32 port;
 };
 
+struct ibtl_source_list {
+	struct ibt_source *sources;	/* for kvfree() */
+	u32 count;
+};
+
+/* Where a GID is. */
+struct ibtl_gid_slot {
+	u64 guid;
+	u32 port;
+	enum ibt_link_layer link_layer;
+	u16 index;
+	int ifindex;
+	u32 netns;
+	bool is_source;			/* for the initial namespace */
+};
+
+/* list.c */
+bool ibtl_list_sources(const struct ibtl_selector *selector, u32 expected,
+		       struct ibtl_source_list *list);
+ibt_status_t ibtl_list_path_sources(const struct ibt_source_filter *filter,
+				    struct ibtl_source_list *list);
+bool ibtl_locate_gid(struct ibt_gid gid, u64 guid, struct ibtl_gid_slot *slot);
+
 /* select.c */
 bool ibtl_selector_init(struct ibtl_selector *selector, const struct ibt_source_filter *filter);
 u32 ibtl_select_sources(const struct ibtl_selector *selector, struct ibt_source *sources, u32 max);

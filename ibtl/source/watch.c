@@ -8,13 +8,7 @@
 #include "callback/callback.h"
 #include "source/source.h"
 
-#define SPARE_ROOM	4
 #define RETRY_DELAY	(HZ / 10)
-
-struct source_list {
-	struct ibt_source *sources;
-	u32 count;
-};
 
 struct ibt_source_watch {
 	struct kref ref;		/* its owner's, and its queued work's */
@@ -22,7 +16,7 @@ struct ibt_source_watch {
 	ibt_source_handler_t handler;	/* never changes */
 	struct ibtl_callback callback;
 	struct delayed_work work;
-	struct source_list told;	/* the work's, once it is started */
+	struct ibtl_source_list told;	/* the work's, once it is started */
 
 	/* watches_lock */
 	struct list_head node;		/* empty once it has ended */
@@ -69,23 +63,7 @@ void ibtl_sources_changed(void)
 	spin_unlock(&watches_lock);
 }
 
-/* Returns false without memory. */
-static bool make_list(const struct ibt_source_watch *watch, struct source_list *list)
-{
-	u32 room;
-
-	for (room = watch->told.count + SPARE_ROOM;; room *= 4) {
-		list->sources = kvmalloc_array(room, sizeof(*list->sources), GFP_KERNEL);
-		if (!list->sources)
-			return false;
-		list->count = ibtl_select_sources(&watch->selector, list->sources, room);
-		if (list->count < room)
-			return true;
-		kvfree(list->sources);
-	}
-}
-
-static bool lists_differ(const struct source_list *a, const struct source_list *b)
+static bool lists_differ(const struct ibtl_source_list *a, const struct ibtl_source_list *b)
 {
 	return a->count != b->count ||
 	       memcmp(a->sources, b->sources, a->count * sizeof(*a->sources));
@@ -104,9 +82,9 @@ static void call_handler(struct ibt_source_watch *watch)
 static void update_watch(struct work_struct *work)
 {
 	struct ibt_source_watch *watch = container_of(work, struct ibt_source_watch, work.work);
-	struct source_list list;
+	struct ibtl_source_list list;
 
-	if (!make_list(watch, &list)) {
+	if (!ibtl_list_sources(&watch->selector, watch->told.count, &list)) {
 		spin_lock(&watches_lock);
 		queue_locked(watch, RETRY_DELAY);
 		spin_unlock(&watches_lock);
@@ -150,7 +128,7 @@ ibt_status_t ibt_watch_sources(const struct ibt_source_filter *filter, ibt_sourc
 	if (!watch)
 		return IBT_INSUFF_KERNEL_RESOURCE;
 	watch->selector = selector;
-	if (!make_list(watch, &watch->told)) {
+	if (!ibtl_list_sources(&selector, 0, &watch->told)) {
 		kfree(watch);
 		return IBT_INSUFF_KERNEL_RESOURCE;
 	}

@@ -7,8 +7,6 @@
 #include "gid.h"
 #include "verbs/address.h"
 
-#define DEFAULT_HOP_LIMIT 64
-
 static bool is_ipv4(const union ib_gid *gid)
 {
 	return ipv6_addr_v4mapped((const struct in6_addr *)gid);
@@ -39,25 +37,6 @@ static ibt_status_t resolve_mac(struct ibtl_pd *pd, struct rdma_ah_attr *route)
 	if (!IS_ERR(ah))
 		ibtl_destroy_ah(ah);
 	return resolution_status(PTR_ERR_OR_ZERO(ah));
-}
-
-/* With a reference, or NULL. */
-static const struct ib_gid_attr *get_source(struct ib_device *ibdev, u32 port,
-					    const struct ibt_adds_vect *av)
-{
-	union ib_gid gid = ibtl_wire_gid(av->av_sgid);
-	const struct ib_gid_attr *source = NULL;
-
-	/* Addresses move between slots, so the slot is only a hint. */
-	if (rdma_protocol_roce(ibdev, port) && !ibtl_gid_is_zero(&av->av_sgid)) {
-		if (av->av_sgid_ix <= U8_MAX)
-			source = ibtl_get_gid_attr_if(ibdev, port, av->av_sgid_ix, &gid);
-		return source ?: ibtl_find_gid_attr(ibdev, port, &gid);
-	}
-
-	if (av->av_sgid_ix <= U8_MAX)
-		source = rdma_get_gid_attr(ibdev, port, av->av_sgid_ix);
-	return IS_ERR(source) ? NULL : source;
 }
 
 /* An unused InfiniBand slot still holds the prefix. ib_core may have missed a new GID. */
@@ -97,13 +76,13 @@ ibt_status_t ibtl_route_from_vector(struct ibtl_pd *pd, u32 port, const struct i
 	if (!av->av_send_grh && !roce && !rdma_is_grh_required(ibdev, port))
 		return IBT_SUCCESS;
 
-	source = get_source(ibdev, port, av);
+	source = ibtl_get_source_attr(ibdev, port, av);
 	if (!source)
 		return IBT_SGID_INVALID;
 
 	peer = ibtl_wire_gid(av->av_dgid);
-	rdma_move_grh_sgid_attr(route, &peer, av->av_flow, roce ? DEFAULT_HOP_LIMIT : av->av_hop,
-				av->av_tclass, source);
+	rdma_move_grh_sgid_attr(route, &peer, av->av_flow,
+				roce ? IBTL_DEFAULT_HOP_LIMIT : av->av_hop, av->av_tclass, source);
 
 	if (roce)
 		status = resolve_mac(pd, route);

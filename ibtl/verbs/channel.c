@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Making and freeing channels, under both their names. */
 
+#include "client/cm_hooks.h"
 #include "verbs/channel.h"
 
 /* RCU to read, channels_lock to write. */
@@ -86,11 +87,21 @@ static void identify_channel(struct ibtl_resource *res, struct ibt_async_event *
 	event->ev_chan_hdl = to_channel(res);
 }
 
+static void first_packet(struct ibtl_resource *res)
+{
+	u32 connection;
+
+	if (ibtl_channel_connection(to_channel(res), &connection) == IBTL_CONNECTING)
+		ibtl_cm_first_packet(connection);
+}
+
 static const struct ibtl_resource_ops channel_ops = {
 	.kind = IBTL_CHANNEL,
 	.invalid = IBT_CHAN_HDL_INVALID,
+	.busy = IBT_CHAN_STATE_INVALID,
 	.destroy = destroy_channel,
 	.identify = identify_channel,
+	.first_packet = first_packet,
 };
 
 static ibt_status_t take_parts(struct ibtl_channel *chan, const struct ibt_qp_alloc_attr *attr)
@@ -371,7 +382,6 @@ ibt_status_t ibt_alloc_ud_channel(ibt_hca_hdl_t hca, ibt_chan_alloc_flags_t flag
 	return alloc_ready_channel(hca, flags, args->ud_clone_chan, &request, chan, got);
 }
 
-/* A CM would refuse here, and in ibt_flush_channel(), a channel that it has connected. */
 ibt_status_t ibt_free_channel(ibt_channel_hdl_t chan)
 {
 	might_sleep();

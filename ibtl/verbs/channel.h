@@ -24,6 +24,13 @@ struct ibtl_dest {
 	struct ibt_adds_vect vector;		/* res.lock */
 };
 
+enum ibtl_connection_state {
+	IBTL_UNCONNECTED,
+	IBTL_CONNECTING,	/* it cannot be freed */
+	IBTL_CONNECTED,		/* nor flushed */
+	IBTL_DISCONNECTED,
+};
+
 struct ibtl_channel {
 	struct ibtl_resource res;
 
@@ -48,6 +55,10 @@ struct ibtl_channel {
 	struct ibt_cep_path path;	/* on UD, the port and the P_Key alone */
 	struct ibt_cep_path alt_path;
 	bool armed;			/* the device may migrate to @alt_path */
+
+	/* ibtl_cm.ko's; owner->lock */
+	enum ibtl_connection_state connection_state;
+	u32 connection;			/* its number, which may outlast it; or 0 */
 
 	struct mutex cm_lock;		/* the CM keeps it while it uses its pointer */
 	void *cm_priv;			/* cm_lock to write */
@@ -76,13 +87,27 @@ static __always_inline struct ibtl_channel *ibtl_channel_of_qp_rcu(const struct 
 	return NULL;
 }
 
+/* connect.c */
+enum ibtl_connection_state ibtl_channel_connection(struct ibtl_channel *chan, u32 *connection);
+ibt_status_t ibtl_channel_claim(struct ibtl_channel *chan, u32 connection, u32 port,
+				u16 pkey_index);
+void ibtl_channel_set_connection_state(struct ibtl_channel *chan, enum ibtl_connection_state state);
+ibt_status_t ibtl_channel_connect(struct ibtl_channel *chan, struct ib_qp_attr *attr);
+void ibtl_channel_break(struct ibtl_channel *chan);
+ibt_status_t ibtl_channel_check_recycling(struct ibtl_channel *chan, u8 transport, u32 port);
+ibt_status_t ibtl_channel_recycle_rc(struct ibtl_channel *chan, u32 control, u32 port);
+
 /* modify_qp.c; inside the resource, or while it is being made */
 ibt_status_t ibtl_channel_query(struct ibtl_channel *chan, struct ib_qp_attr *attr, int mask);
 ibt_status_t ibtl_channel_initialize(struct ibtl_channel *chan, const struct ibt_qp_info *info);
+ibt_status_t ibtl_channel_update_state(struct ibtl_channel *chan);
+ibt_status_t ibtl_channel_move(struct ibtl_channel *chan, enum ib_qp_state to);
+ibt_status_t ibtl_channel_flush(struct ibtl_channel *chan);
 
 /* qp_attr.c; likewise */
 ibt_status_t ibtl_channel_transition(struct ibtl_channel *chan, enum ib_qp_state to, u32 flags,
 				     const struct ibt_qp_info *info);
+ibt_status_t ibtl_channel_apply(struct ibtl_channel *chan, const struct ib_qp_attr *attr);
 void ibtl_channel_migrated(struct ibtl_channel *chan);
 
 /* send.c */

@@ -48,31 +48,32 @@ ibt_status_t ibtl_channel_query(struct ibtl_channel *chan, struct ib_qp_attr *at
 	return IBT_SUCCESS;
 }
 
-static noinline_for_stack ibt_status_t update_state(struct ibtl_channel *chan)
+noinline_for_stack ibt_status_t ibtl_channel_update_state(struct ibtl_channel *chan)
 {
 	struct ib_qp_attr attr;
 
 	return ibtl_channel_query(chan, &attr, 0);
 }
 
-static ibt_status_t plain_transition(struct ibtl_channel *chan, enum ib_qp_state to)
+/* With no attributes of its own. */
+ibt_status_t ibtl_channel_move(struct ibtl_channel *chan, enum ib_qp_state to)
 {
 	bool is_rc = chan->transport == IBT_RC_SRV;
 
 	return ibtl_channel_transition(chan, to, 0, is_rc ? &rc_on_port_1 : &ud_on_port_1);
 }
 
-static ibt_status_t flush(struct ibtl_channel *chan)
+ibt_status_t ibtl_channel_flush(struct ibtl_channel *chan)
 {
 	ibt_status_t status;
 
 	/* Linux has no step from RESET to ERROR. */
 	if (chan->state == IB_QPS_RESET) {
-		status = plain_transition(chan, IB_QPS_INIT);
+		status = ibtl_channel_move(chan, IB_QPS_INIT);
 		if (status)
 			return status;
 	}
-	return plain_transition(chan, IB_QPS_ERR);
+	return ibtl_channel_move(chan, IB_QPS_ERR);
 }
 
 /* The channel is in RESET, and is so again after a failure. */
@@ -83,11 +84,11 @@ ibt_status_t ibtl_channel_initialize(struct ibtl_channel *chan, const struct ibt
 	if (status || chan->transport == IBT_RC_SRV)
 		return status;
 
-	status = plain_transition(chan, IB_QPS_RTR);
+	status = ibtl_channel_move(chan, IB_QPS_RTR);
 	if (!status)
 		status = ibtl_channel_transition(chan, IB_QPS_RTS, 0, info);
 	if (status)
-		plain_transition(chan, IB_QPS_RESET);
+		ibtl_channel_move(chan, IB_QPS_RESET);
 	return status;
 }
 
@@ -122,14 +123,18 @@ static ibt_status_t modify(struct ibtl_channel *chan, u32 flags, const struct ib
 		return IBT_CHAN_ATTR_RO;
 	if (!flags)
 		return IBT_SUCCESS;
-	return to == IB_QPS_ERR ? flush(chan) : ibtl_channel_transition(chan, to, flags, info);
+	if (to == IB_QPS_ERR)
+		return ibtl_channel_flush(chan);
+	return ibtl_channel_transition(chan, to, flags, info);
 }
 
 static ibt_status_t check_info(struct ibtl_channel *chan, const struct ibt_qp_info *info)
 {
 	if (!info)
 		return IBT_INVALID_PARAM;
-	return info->qp_trans == chan->transport ? update_state(chan) : IBT_CHAN_SRV_TYPE_INVALID;
+	if (info->qp_trans != chan->transport)
+		return IBT_CHAN_SRV_TYPE_INVALID;
+	return ibtl_channel_update_state(chan);
 }
 
 ibt_status_t ibt_modify_qp(ibt_qp_hdl_t qp, ibt_cep_modify_flags_t flags, ibt_qp_info_t *info,
@@ -171,11 +176,12 @@ ibt_status_t ibt_recover_ud_channel(ibt_channel_hdl_t chan)
 
 	if (!ibtl_resource_lock(ibtl_res(chan)))
 		return IBT_CHAN_HDL_INVALID;
-	status = chan->transport == IBT_UD_SRV ? update_state(chan) : IBT_CHAN_SRV_TYPE_INVALID;
+	status = chan->transport == IBT_UD_SRV ? ibtl_channel_update_state(chan) :
+						 IBT_CHAN_SRV_TYPE_INVALID;
 	if (!status && chan->state != IB_QPS_SQE)
 		status = IBT_CHAN_STATE_INVALID;
 	if (!status)
-		status = plain_transition(chan, IB_QPS_RTS);
+		status = ibtl_channel_move(chan, IB_QPS_RTS);
 	ibtl_resource_unlock(&chan->res);
 	return status;
 }
@@ -187,7 +193,10 @@ ibt_status_t ibt_flush_channel(ibt_channel_hdl_t chan)
 	if (!ibtl_resource_lock(ibtl_res(chan)))
 		return IBT_CHAN_HDL_INVALID;
 	/* Only ibtl takes a channel out of RESET, so there is no need to ask. */
-	status = flush(chan);
+	if (READ_ONCE(chan->connection_state) == IBTL_CONNECTED)
+		status = IBT_CHAN_STATE_INVALID;
+	else
+		status = ibtl_channel_flush(chan);
 	ibtl_resource_unlock(&chan->res);
 	return status;
 }

@@ -285,3 +285,24 @@ ibt_status_t ibtl_channel_transition(struct ibtl_channel *chan, enum ib_qp_state
 	ibtl_destroy_ah_attr(&change.attr.alt_ah_attr);
 	return status;
 }
+
+/* The step to RTR or RTS, with the values that ib_cm has worked out. */
+ibt_status_t ibtl_channel_apply(struct ibtl_channel *chan, const struct ib_qp_attr *attr)
+{
+	struct transition change = {
+		.chan = chan,
+		.mask = choose_mask(chan, attr->qp_state, 0),
+		.attr = *attr,
+	};
+	int err;
+
+	if (!change.mask)
+		return IBT_CHAN_STATE_INVALID;
+
+	change.attr.port_num = chan->path.cep_hca_port_num;
+	change.attr.pkey_index = chan->path.cep_pkey_ix;
+	err = ibtl_modify_qp(chan->qp, &change.attr, change.mask);
+	if (!err)
+		remember(&change);
+	return ibtl_verb_status(err);
+}

@@ -153,7 +153,7 @@ typedef struct ibt_ud_chan_query_attr ibt_ud_chan_query_attr_t;
  * @hca: an open handle, which owns the result and all that @args names
  * @flags: %IBT_ACHAN_CLONE and %IBT_ACHAN_USES_SRQ, or none
  * @args: what is wanted
- * @chan: receives the channel, or NULL. Connect it with ibt_modify_qp()
+ * @chan: receives the channel, or NULL. ibt_open_rc_channel() connects it
  * @got: receives the sizes that it has; may be NULL
  *
  * Context: Device.
@@ -210,11 +210,25 @@ ibt_status_t ibt_query_ud_channel(ibt_channel_hdl_t chan, ibt_ud_chan_query_attr
 ibt_status_t ibt_recover_ud_channel(ibt_channel_hdl_t chan);
 
 /**
+ * ibt_recycle_ud() - take a UD channel from ERROR back to RTS
+ * @chan: the channel, which stays in ERROR on failure
+ * @port: its new port
+ * @pkey_ix: the slot of its P_Key
+ * @qkey: its Q_Key
+ *
+ * Context: Device.
+ * Return: %IBT_HCA_PORT_INVALID, %IBT_PKEY_IX_ILLEGAL, %IBT_PKEY_IX_INVALID, or as
+ * ibt_recover_ud_channel().
+ */
+ibt_status_t ibt_recycle_ud(ibt_channel_hdl_t chan, u32 port, u16 pkey_ix, ib_qkey_t qkey);
+
+/**
  * ibt_flush_channel() - move a channel to ERROR
  * @chan: the channel. Its requests complete with %IBT_WC_WR_FLUSHED_ERR, maybe later
  *
  * Context: Device.
- * Return: %IBT_SUCCESS, %IBT_CHAN_HDL_INVALID, or %IBT_FAILURE.
+ * Return: %IBT_SUCCESS, %IBT_CHAN_HDL_INVALID, %IBT_CHAN_STATE_INVALID (close its connection
+ * instead), or %IBT_FAILURE.
  */
 ibt_status_t ibt_flush_channel(ibt_channel_hdl_t chan);
 
@@ -223,7 +237,8 @@ ibt_status_t ibt_flush_channel(ibt_channel_hdl_t chan);
  * @chan: the channel. Its completions that were not polled may be lost
  *
  * Context: Device.
- * Return: %IBT_SUCCESS, %IBT_CHAN_HDL_INVALID, or %IBT_FAILURE (the driver refused).
+ * Return: %IBT_SUCCESS, %IBT_CHAN_HDL_INVALID, %IBT_CHAN_STATE_INVALID (its connection has not had
+ * its last event), or %IBT_FAILURE (the driver refused).
  */
 ibt_status_t ibt_free_channel(ibt_channel_hdl_t chan);
 

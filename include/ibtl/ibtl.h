@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * All that ibtl.ko exports.
+ * Every ibt_* call. A header says so if its calls are in another module than ibtl.ko.
  *
  * Every value is in host byte order. Ports count from 1. Each call names one
  * of four contexts:
@@ -19,20 +19,27 @@
 #include <ibtl/channel.h>
 #include <ibtl/client.h>
 #include <ibtl/cm.h>
+#include <ibtl/cm_event.h>
+#include <ibtl/connection.h>
 #include <ibtl/cq.h>
 #include <ibtl/event.h>
 #include <ibtl/hca.h>
 #include <ibtl/hca_attr.h>
+#include <ibtl/ip_cm.h>
 #include <ibtl/managed.h>
 #include <ibtl/mr.h>
 #include <ibtl/nexus.h>
 #include <ibtl/path.h>
+#include <ibtl/path_lookup.h>
 #include <ibtl/pd.h>
 #include <ibtl/pkey.h>
 #include <ibtl/port.h>
 #include <ibtl/port_attr.h>
 #include <ibtl/qp.h>
 #include <ibtl/qp_attr.h>
+#include <ibtl/reject.h>
+#include <ibtl/service.h>
+#include <ibtl/sidr.h>
 #include <ibtl/source.h>
 #include <ibtl/srq.h>
 #include <ibtl/status.h>

@@ -97,7 +97,9 @@ typedef struct ibt_srv_data {
 	u64 s_data64[2];
 } ibt_srv_data_t;
 
-/* ibtl looks up no paths, and reads only pa_sgid, pa_hca_guid, pa_hca_port_num and pa_mtu. */
+/*
+ * For ibt_get_paths(). RoCE has no services to look up, and ignores rate, lifetime and hop limit.
+ */
 typedef struct ibt_path_attr {
 	ib_gid_t *pa_dgids;
 	ib_gid_t pa_sgid;

@@ -276,7 +276,8 @@ static void describe(struct call *c)
 
 	if (answered(c, ibtl_ibnex_get_hca_info(c->guid, IBTL_IBNEX_LIST_CLNTS_FLAG, &text, &size,
 						NULL)))
-		CHECK(c->churn, strlen(text) == size && (!size || strstarts(text, "Client=w")));
+		CHECK(c->churn, strlen(text) == size &&
+		      (!size || strstarts(text, "Client=w") || strstarts(text, "Client=follower")));
 	kvfree(text);
 	if (answered(c, ibtl_ibnex_get_hca_verbose_data(c->guid, &text, &size)))
 		CHECK(c->churn, strlen(text) == size && strstr(text, "port2 GUID"));

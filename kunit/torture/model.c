@@ -504,12 +504,14 @@ static void calls_agree_with_the_model(struct kunit *test)
 {
 	struct model *m = kunit_kzalloc(test, sizeof(*m), GFP_KERNEL);
 	unsigned long deadline = torture_deadline(10);
-	u32 i;
+	/* User Mode Linux's clock hardly moves while it is busy. */
+	u32 i, most_steps = 100 * jiffies_to_msecs(deadline - jiffies);
 
 	KUNIT_ASSERT_NOT_NULL(test, m);
 	m->test = test;
 	seed_random(test, &m->random);
-	while (!m->failed && (m->steps < 2000 || time_before(jiffies, deadline)))
+	while (!m->failed &&
+	       (m->steps < 2000 || (m->steps < most_steps && time_before(jiffies, deadline))))
 		take_step(m);
 	kunit_info(test, "steps: %u\n", m->steps);
 

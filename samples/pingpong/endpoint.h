@@ -11,7 +11,7 @@
 #define ENDPOINT_QKEY		0x11223344
 #define GRH_SIZE		40
 
-/* What the other side must know. ibtl has no CM, so two hosts would need a way to swap these. */
+/* What the other side must know. This sample uses no CM; ../connect does. */
 struct endpoint_address {
 	ib_gid_t gid;
 	ib_lid_t lid;

@@ -30,6 +30,8 @@ COMMANDS = {
     "pkeys": (commands.pkeys, "list P_Keys, with membership"),
     "clients": (commands.clients, "list the clients that have each HCA open, and their modules"),
     "resources": (commands.resources, "count what each client holds on each HCA"),
+    "connections": (commands.connections, "list connections, with addresses, state and age"),
+    "listeners": (commands.listeners, "list where clients listen for connections"),
     "controllers": (commands.controllers, "list the I/O controllers that each HCA offers"),
     "services": (commands.services, "list the services of those controllers"),
     "find-gid": (commands.gids, "tell which HCA, port and index have a GID or RoCE address"),

@@ -5,9 +5,11 @@ import json
 import sys
 import time
 from argparse import Namespace
+from collections.abc import Callable
 from dataclasses import replace
 from datetime import datetime
 
+from . import connections as cm
 from . import rows
 from .changes import Uevents, differences, sentence
 from .controllers import Controller, read_controllers
@@ -110,6 +112,22 @@ def controllers(args: Namespace) -> None:
 def services(args: Namespace) -> None:
     answer(args, [row for each in chosen_controllers(args) for row in rows.service_rows(*each)],
            rows.SERVICE_COLUMNS, "no controllers")
+
+
+def answer_from_cm(args: Namespace, name: str, parse: Callable[[str], Row], columns: str) -> None:
+    hcas = read_hcas(args.sysfs)
+    is_narrowed = args.hca is not None
+    found = cm.read_rows(args.sysfs, name, parse, chosen(args, hcas) if is_narrowed else hcas,
+                         is_narrowed)
+    answer(args, found if args.json else list(map(cm.for_people, found)), columns, f"no {name}")
+
+
+def connections(args: Namespace) -> None:
+    answer_from_cm(args, "connections", cm.parse_connection, cm.CONNECTION_COLUMNS)
+
+
+def listeners(args: Namespace) -> None:
+    answer_from_cm(args, "listeners", cm.parse_listener, cm.LISTENER_COLUMNS)
 
 
 def wait(args: Namespace) -> None:

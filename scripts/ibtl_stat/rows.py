@@ -8,7 +8,7 @@ from .sources import Source
 from .sysfs import Gid, Hca, Port, TooOld
 from .values import FULL_MEMBER, rate_text
 
-Row = dict[str, str | int | bool | None]
+Row = dict[str, str | int | float | bool | None]
 
 HCA_COLUMNS = ("hca ibdev guid node_guid sys_image_guid vendor_id device_id hw_version fw_version "
                "ports")

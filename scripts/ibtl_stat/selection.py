@@ -49,7 +49,8 @@ def on_ipoib(port: Port, root: Path, interface: str) -> Port:
     state = "unknown"
     with suppress(OSError):
         state = value(root.resolve().parent / "net" / interface / "operstate")
-    return port if state == "up" else replace(port, interface_fault=f"{escape(interface)} is not up")
+    fault = None if state == "up" else f"{escape(interface)} is not up"
+    return replace(port, interface_fault=fault)
 
 
 def map_ports(hcas: list[Hca], change: Callable[[Port], Port]) -> list[Hca]:

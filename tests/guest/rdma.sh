@@ -89,3 +89,21 @@ add_cabled_pair() {
 	eventually is_settled eth0
 	eventually is_settled eth0-peer
 }
+
+# add_addressed_pair: the same, with 192.0.2.1 and 192.0.2.2.
+add_addressed_pair() {
+	# Else neither answers the other's ARP.
+	echo 1 >/proc/sys/net/ipv4/conf/all/accept_local
+	add_cabled_pair
+	ip -batch - <<-END
+		link set lo up
+		address add 192.0.2.1/24 dev eth0
+		address add 192.0.2.2/24 dev eth0-peer
+	END
+	ibtlstat wait --any-address --min-ports 2 >/dev/null
+}
+
+# A program listens on rdma_cm.
+is_listening() {
+	[[ $(rdma resource show cm_id) == *LISTEN* ]]
+}

@@ -13,7 +13,7 @@ readonly USUAL=(kunit lint infiniband roce torture harness lockdep ibtlstat abi 
 		starve suite-builds fuzz bench)
 
 kunit_suites() {
-	sed -nE 's/^(IBTL_SUITE(_ON)?\(|MAD_SUITE(_ON)?\(|RXE_SUITE(_ON)?\("ibtl_(verbs_)", )([a-z_]*).*/\5\6/p' \
+	sed -nE 's/^(IBTL_SUITE(_ON)?\(|MAD_SUITE(_ON)?\(|CONN_SUITE\(|RXE_SUITE(_ON)?\("ibtl_(verbs_)", )([a-z_]*).*/\5\6/p' \
 		"$TOP"/kunit/*/*.c | xargs
 }
 
@@ -30,10 +30,11 @@ bats_parts() {
 steps_of() {
 	case $1 in
 	*" "*) false ;;
-	kunit) echo 'kunit:*' 'kunit:mad_*' ;;
+	kunit) echo 'kunit:*' 'kunit:conn_*' 'kunit:mad_*' ;;
+	'kunit:conn_*') echo "$1" ;;
 	roce | infiniband) bats_parts "$1" | sed 's/[^ ]\+/&,quick/g' ;;
 	torture) echo torture:suites torture:drivers ;;
-	smp) echo smp/{'kunit:*',races,torture:suites} ;;
+	smp) echo smp/{'kunit:*','kunit:conn_*',races,torture:suites} ;;
 	smp-rest) echo smp/{'kunit:mad_*',torture:drivers} ;;
 	install) echo 6.1/install:{upgrade,basics,harmless} ;;
 	dkms-versions) echo newest/install:{upgrade,basics,harmless} 6.1/install:dkms2 ;;

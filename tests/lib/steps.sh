@@ -49,6 +49,8 @@ run_kunit() {
 		module=ibtl_mad_kunit
 		# Poison shows memory that nobody has written. With it, KASAN stops User Mode Linux at boot.
 		[[ $1 == uml ]] || options+=" slub_debug=P"
+	elif [[ $2 == conn_* ]]; then
+		module=ibtl_conn_kunit
 	fi
 	KERNEL_OPTIONS=$options boot_kunit "kunit-${2//\*/all}" 1500 \
 		tests/guest/kunit "$IBTL_SEED" "kunit/$module" "${@:3}"
@@ -109,7 +111,7 @@ run_grown_build() {
 	in_root "$ROOT" tests/stock/grow-structs "$grown"
 	kbuild grown modules
 	[[ $(sed 's|.*/||; s|\..*||' "$CACHE/build/$KERNEL/grown/modules.order" | xargs) == \
-		"ibtl ibtl_dm ibtl_mad ibtl_umad" ]]
+		"ibtl ibtl_cm ibtl_dm ibtl_mad ibtl_sa ibtl_umad" ]]
 	tally 1 0
 
 	diff <(public_versions "$ROOT/usr/src/ibtl/$RELEASE") \

@@ -30,6 +30,8 @@ load ../guest
 		run ! modprobe "$1"
 		logged "$by_ibtl|$1: disagrees about version of symbol ibtl_"
 	}
+	is_refused ibtl_cm
+	is_refused ibtl_sa
 	is_refused ibtl_mad
 	insmod /build/grown/ibtl/ibtl_mad.ko
 	is_refused ibtl_dm

@@ -81,6 +81,20 @@ ibtl_mad_is_gone() {
 	starve ibtl_mad
 }
 
+ibtl_cm_is_whole() {
+	holds /sys/class/ibtl_cm/cm/listeners ""
+}
+
+ibtl_cm_is_gone() {
+	[[ ! -e /sys/class/ibtl_cm ]]
+}
+
+@test "ibtl_cm" {
+	plug active=1 hcas=1
+	modprobe rdma_cm
+	starve ibtl_cm
+}
+
 has_unit() {
 	[[ -d $UNIT ]] && dm_bit_is swhca0 1
 }
