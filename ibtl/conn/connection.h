@@ -6,7 +6,7 @@
  *     conn_services_lock	services, bindings and listeners
  *       conn->queue_lock	the messages that have come
  *
- * ib_cm's callback takes only the last, so an id can be destroyed under any of the others. None is
+ * ib_cm's callback takes no mutex, so an id can be destroyed under any of the others. None is
  * held across a handler.
  */
 #ifndef IBTL_CONN_CONNECTION_H

@@ -51,11 +51,15 @@ void conn_end_as_rejected(struct connection *conn, const struct conn_message *me
 	const struct ib_cm_rej_event_param *rej = &message->event.param.rej_rcvd;
 	struct ibt_cm_conn_failed *failed = &conn->last.cm_event.failed;
 	u8 refused = conn->is_passive ? IBT_CM_FAILURE_REP : IBT_CM_FAILURE_REQ;
+	ibt_cm_reason_t reason = (ibt_cm_reason_t)rej->reason;
 
-	if (rej->reason == IB_CM_REJ_TIMEOUT)
+	/* A peer must not claim success, or a reason that is ibtl's own. */
+	if (reason == IBT_CM_SUCCESS || reason >= IBT_CM_DUP_CONN_REQ)
+		reason = IBT_CM_NOT_SUPPORTED;
+	if (reason == IBT_CM_TIMEOUT)
 		refused = IBT_CM_FAILURE_UNKNOWN;
 	failed->cf_arej_info_valid = conn_read_rej_info(rej, &failed->cf_additional);
-	fail(conn, IBT_CM_FAILURE_REJ_RCV, refused, (ibt_cm_reason_t)rej->reason, message);
+	fail(conn, IBT_CM_FAILURE_REJ_RCV, refused, reason, message);
 }
 
 /* @message brought that about, or is NULL. The id is the caller's to see to. */

@@ -69,14 +69,20 @@ struct conn_message *conn_copy_event(const struct ib_cm_event *event, gfp_t gfp)
 	return message;
 }
 
-/* ib_cm has one thread for each CPU, which all its users share, so this waits for nothing. */
+/*
+ * ib_cm has one thread for each CPU, which all its users share, so this waits for nothing.
+ * Destroying an id does not wait for the callback of a timeout, so its context is only a number.
+ */
 int conn_receive(struct ib_cm_id *id, const struct ib_cm_event *event)
 {
-	struct connection *conn = id->context;
 	struct conn_message *message;
+	struct connection *conn;
 
 	/* Nothing can answer it. */
 	if (event->event == IB_CM_LAP_RECEIVED)
+		return 0;
+	conn = conn_find((unsigned long)id->context);
+	if (!conn)
 		return 0;
 
 	/* ib_cm has moved on, and would not tell again. Its states let only a few come. */
@@ -85,6 +91,7 @@ int conn_receive(struct ib_cm_id *id, const struct ib_cm_event *event)
 	list_add_tail(&message->node, &conn->messages);
 	spin_unlock(&conn->queue_lock);
 	conn_schedule(conn);
+	conn_put(conn);
 	return 0;
 }
 

@@ -9,6 +9,9 @@
 #include "hca/registry.h"
 #include "hca/roce.h"
 
+/* 69 s. The request sets this side's timers, so it could hold a channel or a close for days. */
+#define MAX_PEER_TIME 24
+
 static unsigned int max_requests = 1024;
 module_param(max_requests, uint, 0644);
 MODULE_PARM_DESC(max_requests, "How many requests may wait for one service's handlers");
@@ -77,7 +80,7 @@ static bool admit(struct conn_listener *listener, struct ib_cm_id *id,
 		kref_get(&listener->service->ref);
 		refcount_inc(&listener->device->refs);
 		ibtl_hold_gid_attr(conn->source);
-		id->context = conn;
+		id->context = conn_session(conn);
 		id->cm_handler = conn_receive;
 		conn_schedule(conn);
 	}
@@ -118,10 +121,14 @@ static u8 port_mtu(const struct connection *conn)
 /* It refuses a request that is not. */
 static bool is_acceptable(struct connection *conn, struct conn_message *message)
 {
+	const struct ib_cm_req_event_param *req = &message->event.param.req_rcvd;
 	u8 info = 0, mtu = port_mtu(conn);
 
-	if (!conn->handler || message->event.param.req_rcvd.qp_type != IB_QPT_RC) {
+	if (!conn->handler || req->qp_type != IB_QPT_RC) {
 		refuse(conn->id, false, IBT_CM_INVALID_SRV_TYPE, NULL, 0);
+	} else if (req->remote_cm_response_timeout > MAX_PEER_TIME ||
+		   message->path.packet_life_time > MAX_PEER_TIME) {
+		refuse(conn->id, false, IBT_CM_NOT_SUPPORTED, NULL, 0);
 	} else if (message->path.mtu < IB_MTU_256 || message->path.mtu > mtu) {
 		info = mtu << 4;
 		refuse(conn->id, false, IBT_CM_INVALID_MTU, &info, sizeof(info));

@@ -161,7 +161,7 @@ ibt_status_t conn_create_id(struct connection *conn, struct conn_route *route, i
 	if (resolved)
 		return IBT_SUCCESS;
 
-	id = ib_create_cm_id(conn->device->ibdev, conn_receive, conn);
+	id = ib_create_cm_id(conn->device->ibdev, conn_receive, conn_session(conn));
 	if (IS_ERR(id))
 		return IBT_INSUFF_KERNEL_RESOURCE;
 	conn->id = id;

@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Service ID resolution: one question and one reply, on the machinery of a connection. */
 
+#include <rdma/ib_cache.h>
+
 #include "client/client.h"
 #include "conn/connection.h"
 #include "gid.h"
+#include "hca/registry.h"
 #include "source/source.h"
 
 #define SIDR_RESPONSE_TIME 16	/* 0.27 s */
@@ -193,6 +196,18 @@ static ibt_status_t resolve_service(struct ibtl_dest *dest, const struct ibt_ud_
 	return status;
 }
 
+static bool slot_has_source(const struct ibtl_gid_slot *slot, const struct ibt_adds_vect *av)
+{
+	struct ibtl_hca *hca = ibtl_hca_get(slot->guid);
+	union ib_gid found, gid = ibtl_wire_gid(av->av_sgid);
+	bool has;
+
+	has = hca && !rdma_query_gid(hca->owner.ibdev, slot->port, av->av_sgid_ix, &found) &&
+	      !memcmp(&found, &gid, sizeof(gid));
+	ibtl_hca_put(hca);
+	return has;
+}
+
 /* The vector with the port and slot of its av_sgid. *@guid may be 0, and becomes that HCA's. */
 static bool find_source(const struct ibt_adds_vect *given, struct ibt_adds_vect *av, u64 *guid)
 {
@@ -203,8 +218,8 @@ static bool find_source(const struct ibt_adds_vect *given, struct ibt_adds_vect 
 
 	*av = *given;
 	av->av_port_num = slot.port;
-	/* On RoCE a slot that has the GID stands, such as a container's. */
-	if (slot.link_layer != IBT_LINK_LAYER_ROCE || !slot.is_source)
+	/* Several namespaces may have the address. */
+	if (!slot_has_source(&slot, given))
 		av->av_sgid_ix = slot.index;
 	*guid = slot.guid;
 	return true;

@@ -261,7 +261,8 @@ typedef union ibt_cm_proceed_reply {
  * struct ibt_cm_return_args - the details of a handler's answer
  * @cm_ret_len: how much private data it wrote
  * @cm_ret: `rep` to accept a request, which comes filled in but for the channel; `rej` to
- *	refuse
+ *	refuse. They share their memory, so a handler that has named a channel and then gives
+ *	%IBT_CM_REJECT must set rej_ari_len
  */
 struct ibt_cm_return_args {
 	ibt_priv_data_len_t cm_ret_len;

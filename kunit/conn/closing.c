@@ -13,8 +13,8 @@ static void blocking_close_exchanges_data_and_flushes(struct kunit *test)
 	ASSERT_OK(test, endpoint_receive(&far, server.chan, 0, 8));
 	server.answer_len = IBT_DREP_PRIV_DATA_SZ;
 	EXPECT_STATUS(test,
-		      ibt_close_rc_channel(client.chan, IBT_BLOCKING, pattern, 221, NULL, NULL,
-						 NULL), IBT_INVALID_PARAM);
+		      ibt_close_rc_channel(client.chan, 0, pattern, 221, NULL, NULL, NULL),
+		      IBT_INVALID_PARAM);
 	EXPECT_STATUS(test, close_side(&client, 3, NULL), IBT_INVALID_PARAM);
 	EXPECT_STATUS(test, ibt_close_rc_channel(near.ud, IBT_BLOCKING, NULL, 0, NULL, NULL, NULL),
 		      IBT_CHAN_SRV_TYPE_INVALID);

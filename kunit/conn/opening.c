@@ -427,6 +427,48 @@ static void first_packet_stands_for_a_lost_rtu(struct kunit *test)
 	KUNIT_EXPECT_NULL(test, server.events[IBT_CM_EVENT_CONN_EST].cm_priv_data);
 }
 
+static long open_job(struct job *job)
+{
+	return open_blocking();
+}
+
+/* It is the refusal of the first try, forged to name the second. */
+static void peer_cannot_refuse_with_success(struct kunit *test)
+{
+	static u8 req[IB_MGMT_MAD_SIZE], rej[IB_MGMT_MAD_SIZE];
+	static ibt_path_info_t back;
+	struct job *job;
+
+	swap(client.chan, server.chan);
+	ASSERT_OK(test, find_path(ipv4(FAR_IP), ipv4(NEAR_IP), &back));
+	back.pi_sid = SID;
+	open_args.oc_path = &back;
+	refuse_with(test, IBT_CM_ACCEPT, IBT_CM_INVALID_SID, false);
+	last_message(CM_REJ_ATTR_ID, rej);
+
+	drop(CM_REQ_ATTR_ID, 99);
+	job = start_job(test, open_job, NULL);
+	WAIT_FOR(test, still_to_drop(CM_REQ_ATTR_ID) < 99);
+	last_message(CM_REQ_ATTR_ID, req);
+	/* The remote communication ID, and the reason. */
+	memcpy(rej + IB_MGMT_MAD_HDR + 4, req + IB_MGMT_MAD_HDR, 4);
+	memset(rej + IB_MGMT_MAD_HDR + 10, 0, 2);
+	prepare_forging(test);
+	forge(test, rej);
+	EXPECT_STATUS(test, finish_job(test, job), IBT_CM_FAILURE);
+	KUNIT_EXPECT_EQ(test, returns.rc_status, IBT_CM_NOT_SUPPORTED);
+}
+
+static void request_that_would_hold_the_server_for_long_is_refused(struct kunit *test)
+{
+	open_flags = IBT_OCHAN_LOCAL_CM_TM;
+	open_args.oc_local_cm_time = 70 * USEC_PER_SEC;
+	refuse_with(test, IBT_CM_ACCEPT, IBT_CM_NOT_SUPPORTED, false);
+	*client.text = '\0';
+	open_args.oc_local_cm_time = 60 * USEC_PER_SEC;
+	establish(test);
+}
+
 static struct kunit_case conn_opening_cases[] = {
 	KUNIT_CASE(both_sides_get_what_was_asked_for),
 	KUNIT_CASE(private_data_arrives_whole_and_padded),
@@ -440,6 +482,8 @@ static struct kunit_case conn_opening_cases[] = {
 	KUNIT_CASE(proceeding_waits_for_the_handler_that_defers),
 	KUNIT_CASE(session_outlasts_a_peer_that_gave_up),
 	KUNIT_CASE(abort_waits_for_the_answer_to_the_reply),
+	KUNIT_CASE(peer_cannot_refuse_with_success),
+	KUNIT_CASE(request_that_would_hold_the_server_for_long_is_refused),
 	KUNIT_CASE(silence_is_a_timeout),
 	KUNIT_CASE(first_packet_stands_for_a_lost_rtu),
 	{}

@@ -47,6 +47,7 @@ static ibt_clnt_hdl_t client;
 static ibt_srv_hdl_t service;
 static struct ibt_source_watch *watch;
 
+static DEFINE_MUTEX(removal_lock);
 static DEFINE_MUTEX(served_lock);
 static LIST_HEAD(served);
 static atomic_t served_count;		/* also those that are being freed */
@@ -280,20 +281,29 @@ static ibt_status_t run_client(ibt_ip_addr_t *from, ibt_ip_addr_t *to)
 		.ipa_max_paths = 1,
 	};
 	ibt_path_ip_src_t chosen;
+	struct peer *peer = NULL;
 	ibt_path_info_t path;
 	ibt_status_t status;
-	struct peer *peer;
 
+	/* A removal waits for the server's handler, but would know nothing of this thread. */
+	mutex_lock(&removal_lock);
 	status = ibt_get_ip_paths(client, IBT_PATH_NO_FLAGS, &attr, &path, NULL, &chosen);
-	if (status)
-		return status;
-	peer = make_peer(path.pi_hca_guid, path.pi_prim_cep_path.cep_hca_port_num, false);
+	if (!status)
+		peer = make_peer(path.pi_hca_guid, path.pi_prim_cep_path.cep_hca_port_num, false);
+	mutex_unlock(&removal_lock);
 	if (!peer)
-		return IBT_INSUFF_RESOURCE;
+		return status ?: IBT_INSUFF_RESOURCE;
 
 	status = talk(peer, &path, &(ibt_ip_cm_info_t){ chosen.ip_primary, *to });
 	free_peer(peer);
 	return status;
+}
+
+/* ibtl closes the handle when this returns. From then on its resources keep it safe to use. */
+static void on_removal(void *priv, ibt_hca_hdl_t hca)
+{
+	mutex_lock(&removal_lock);
+	mutex_unlock(&removal_lock);
 }
 
 /* No text gives no family. */
@@ -318,7 +328,7 @@ module_exit(connect_exit);
 
 static int __init connect_init(void)
 {
-	const struct ibt_managed_client ops = { .name = KBUILD_MODNAME };
+	const struct ibt_managed_client ops = { .name = KBUILD_MODNAME, .remove = on_removal };
 	ibt_ip_addr_t local = {}, from = {}, to = {};
 	ibt_status_t status;
 
