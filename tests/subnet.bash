@@ -48,7 +48,7 @@ dm_bit_is() {
 
 # compare_drivers ROUNDS
 compare_drivers() {
-	local driver outcome
+	local driver outcome rare=()
 
 	echo "# seed ${SEED:=1}" >&3
 	for driver in ib_umad ibtl_umad; do
@@ -60,8 +60,9 @@ compare_drivers() {
 	diff -U4 /out/{ib_umad,ibtl_umad}.txt | cut -c1-300 | head -n 60
 	cmp /out/{ib_umad,ibtl_umad}.txt
 
-	# Else it would agree by doing nothing.
-	for outcome in read:\ {[0-9],EAGAIN,EFAULT,EINVAL,ENOSPC} write:\ {[0-9],EFAULT,EINVAL,EIO} \
+	# Else it would agree by doing nothing. These two come about once in six rounds.
+	(($1 < 100)) || rare=(read:\ {EFAULT,ENOSPC})
+	for outcome in "${rare[@]}" read:\ {[0-9],EAGAIN,EINVAL} write:\ {[0-9],EFAULT,EINVAL,EIO} \
 		"timeout: 1" "second issm: EAGAIN" "killed: 9" "register, removed: EPIPE"; do
 		grep -q "$outcome" /out/ibtl_umad.txt || { echo "no '$outcome'" && false; }
 	done
