@@ -10,6 +10,22 @@ struct ibtl_driver {
 	u32 max_region_pages;
 	/* A region's pages are those of the kernel, whatever sizes it advertises. */
 	bool no_large_pages;
+	/* How many times the sends that it granted a queue may take, if they are short. */
+	u8 send_queue_factor;
+	/* For a full send queue it names the chain's first request, and not the refused one. */
+	bool blames_first_request;
+	/* Its regions let the bus reorder writes. */
+	bool relaxes_ordering;
+	/* It registers a region of 4 GiB or more with the low bits of its length. */
+	bool has_32_bit_length;
+	/* A queue pair that has been reset refuses INIT, or would run its old requests again. */
+	bool cannot_restart;
+	/* It makes no UD queue pair but QP1. */
+	bool has_no_ud;
+	/* A UD completion says neither that there is a GRH, nor on which VLAN it came. */
+	bool ud_lacks_vlan;
+	/* The length of a completion on QP1 leaves out the GRH. */
+	bool gsi_length_lacks_grh;
 	/* A local key is checked against the address that the pages had when they were listed. */
 	bool ignores_new_iova;
 	/* On a kernel's domain, the remote key 0 opens every kernel address. */
@@ -30,9 +46,16 @@ struct ibtl_driver {
 
 const struct ibtl_driver *ibtl_driver_of(const struct ib_device *ibdev);
 
+/* Whether a peer may be given the right to make atomic requests. */
+static inline bool ibtl_serves_atomics(const struct ib_device *ibdev)
+{
+	return ibdev->attrs.atomic_cap != IB_ATOMIC_NONE;
+}
+
+/* Whether a client may make them. */
 static inline bool ibtl_has_atomics(const struct ib_device *ibdev)
 {
-	return ibdev->attrs.atomic_cap != IB_ATOMIC_NONE && !ibtl_driver_of(ibdev)->refuses_atomics;
+	return ibtl_serves_atomics(ibdev) && !ibtl_driver_of(ibdev)->refuses_atomics;
 }
 
 /* How many pages one region can list; 0 without fast registration. */
@@ -41,6 +64,14 @@ static inline u32 ibtl_max_region_pages(const struct ib_device *ibdev)
 	if (!ibdev->ops.alloc_mr || !ibdev->attrs.max_fast_reg_page_list_len)
 		return 0;
 	return ibtl_driver_of(ibdev)->max_region_pages ?: ibdev->attrs.max_fast_reg_page_list_len;
+}
+
+/* A bit for each size that a region's pages can have. ib_map_mr_sg() takes it in 32 bits. */
+static inline u64 ibtl_region_page_sizes(const struct ib_device *ibdev)
+{
+	u64 sizes = ibdev->attrs.page_size_cap & U32_MAX;
+
+	return ibtl_driver_of(ibdev)->no_large_pages || !sizes ? PAGE_SIZE : sizes;
 }
 
 #endif /* IBTL_DRIVER_H */

@@ -56,7 +56,7 @@ static void gather_port(struct sources *found, const struct ibtl_port *port, boo
 		found->why_none = IBT_HCA_PORT_NOT_ACTIVE;
 		return;
 	}
-	if (snap->info.p_mtu < found->min_mtu)
+	if (port->only_manages || snap->info.p_mtu < found->min_mtu)
 		return;
 
 	for (rank = 0; rank < ranks; rank++)

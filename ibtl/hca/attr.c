@@ -60,12 +60,10 @@ static void read_channel_attr(struct ibt_hca_attr *attr, const struct ib_device 
 									IBT_HCA_ATOMICS_HCA;
 
 	attr->hca_max_pd = from->max_pd;
-	attr->hca_max_ud_dest = from->max_ah;
 	attr->hca_max_chans = from->max_qp;
 	attr->hca_max_chan_sz = from->max_qp_wr;
 	attr->hca_max_sgl = min(send_segments, recv_segments);
 	attr->hca_recv_sgl_sz = recv_segments;
-	attr->hca_ud_send_sgl_sz = send_segments;
 	attr->hca_conn_send_sgl_sz = send_segments;
 	attr->hca_conn_rdma_write_sgl_sz = send_segments;
 	attr->hca_conn_rdma_read_sgl_sz = min_t(u32, from->max_sge_rd, send_segments);
@@ -78,16 +76,28 @@ static void read_channel_attr(struct ibt_hca_attr *attr, const struct ib_device 
 
 	if (!from->max_srq || !ibdev->ops.create_srq)
 		return;
-	attr->hca_flags |= IBT_HCA_SRQ | IBT_HCA_UD_SRQ;
+	attr->hca_flags |= IBT_HCA_SRQ;
 	attr->hca_max_srqs = from->max_srq;
 	attr->hca_max_srqs_sz = from->max_srq_wr;
 	attr->hca_max_srq_sgl = min_t(u32, from->max_srq_sge, IBT_MAX_SGL);
 }
 
+static void read_ud_attr(struct ibt_hca_attr *attr, const struct ib_device *ibdev)
+{
+	if (ibtl_driver_of(ibdev)->has_no_ud)
+		return;
+
+	attr->hca_max_ud_dest = ibdev->attrs.max_ah;
+	attr->hca_ud_send_sgl_sz = attr->hca_conn_send_sgl_sz;
+	if (attr->hca_flags & IBT_HCA_SRQ)
+		attr->hca_flags |= IBT_HCA_UD_SRQ;
+}
+
 static void read_memory_attr(struct ibt_hca_attr *attr, const struct ib_device *ibdev)
 {
 	const struct ib_device_attr *from = &ibdev->attrs;
-	u64 pages = ibtl_max_region_pages(ibdev);
+	u64 pages = ibtl_max_region_pages(ibdev), sizes = ibtl_region_page_sizes(ibdev);
+	unsigned long always = sizes & GENMASK(PAGE_SHIFT, 0);
 
 	attr->hca_flags2 |= IBT_HCA2_DMA_MR;
 	if (from->kernel_cap_flags & IBK_LOCAL_DMA_LKEY) {
@@ -99,10 +109,9 @@ static void read_memory_attr(struct ibt_hca_attr *attr, const struct ib_device *
 
 	attr->hca_max_memr = from->max_mr;
 	/* A longer region needs larger pages, which depends on where the memory lies. */
-	attr->hca_max_memr_len = min(pages * PAGE_SIZE, from->max_mr_size);
-	attr->hca_page_sz = PAGE_SIZE >> 10;
-	if (!ibtl_driver_of(ibdev)->no_large_pages)
-		attr->hca_page_sz |= (from->page_size_cap & GENMASK(31, PAGE_SHIFT)) >> 10;
+	if (always)
+		attr->hca_max_memr_len = min(pages << __fls(always), from->max_mr_size);
+	attr->hca_page_sz = sizes >> 10;
 }
 
 static void read_table_sizes(struct ibtl_hca *hca)
@@ -133,6 +142,7 @@ void ibtl_hca_read_attr(struct ibtl_hca *hca)
 	read_port_flags(attr, ibdev);
 	if (ibtl_has_channels(ibdev)) {
 		read_channel_attr(attr, ibdev);
+		read_ud_attr(attr, ibdev);
 		read_memory_attr(attr, ibdev);
 	}
 	read_table_sizes(hca);

@@ -4,6 +4,7 @@
 #include <linux/moduleparam.h>
 #include <linux/slab.h>
 
+#include "driver.h"
 #include "mad/message.h"
 
 #define MAX_UNSOLICITED_LIMIT SZ_1G	/* so that the count cannot wrap */
@@ -66,14 +67,16 @@ static void point_into(struct ibmf_msg *msg, void *block, size_t size)
 }
 
 /* ib_mad counts what an earlier MAD left in the buffer. False without a whole header. */
-static bool pad_short_mad(struct ib_mad_recv_wc *wc)
+static bool pad_short_mad(struct ib_mad_agent *agent, struct ib_mad_recv_wc *wc)
 {
-	size_t arrived = wc->wc->byte_len - sizeof(struct ib_grh);
+	const struct ibtl_driver *driver = ibtl_driver_of(agent->device);
+	size_t grh = driver->gsi_length_lacks_grh ? 0 : sizeof(struct ib_grh);
+	size_t arrived = wc->wc->byte_len - grh;
 
 	/* It never was on the wire. */
 	if (!wc->recv_buf.grh)
 		return true;
-	if (wc->wc->byte_len < sizeof(struct ib_grh) + IB_MGMT_MAD_HDR)
+	if (wc->wc->byte_len < grh + IB_MGMT_MAD_HDR)
 		return false;
 	if (arrived < wc->mad_len)
 		memset((void *)wc->recv_buf.mad + arrived, 0, wc->mad_len - arrived);
@@ -94,7 +97,7 @@ static int take(struct mad_message *msg, struct ib_mad_agent *agent, struct ib_m
 
 	/* Not by its size: a short message may come with segments that are no part of it. */
 	if (list_is_singular(&wc->rmpp_list)) {
-		if (!pad_short_mad(wc))
+		if (!pad_short_mad(agent, wc))
 			return IBMF_BAD_SIZE;
 		msg->received.wc = wc;
 		point_into(&msg->public, wc->recv_buf.mad, size);

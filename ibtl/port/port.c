@@ -332,6 +332,9 @@ int ibtl_port_init(struct ibtl_port *port, struct ibtl_port_owner *owner, u32 nu
 	port->num = num;
 	port->death.port = num;
 	port->link_layer = link_layer(owner->ibdev, num);
+	/* As mlx5's SMI sub-devices do. */
+	port->only_manages = rdma_cap_ib_smi(owner->ibdev, num) &&
+		!rdma_cap_ib_cm(owner->ibdev, num);
 	port->speed_unknown = ibtl_query_may_log(owner->ibdev, num);
 	mutex_init(&port->refresh_lock);
 	INIT_LIST_HEAD(&port->gid_nodes);

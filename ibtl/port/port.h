@@ -46,6 +46,7 @@ struct ibtl_port {
 	struct ibtl_port_owner *owner;		/* never changes */
 	u32 num;				/* never changes */
 	enum ibt_link_layer link_layer;		/* never changes */
+	bool only_manages;			/* never changes; it carries nothing but MADs */
 	unsigned long latched;			/* atomic bits: what no snapshot shows */
 	atomic_t pkey_swaps;			/* how often ib_core replaced its table */
 	struct delayed_work refresh_work;

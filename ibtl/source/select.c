@@ -155,7 +155,7 @@ static void select_on_port(const struct ibtl_selector *selector, struct ibtl_hca
 	const struct ibtl_gid_entry *entry;
 	struct ibt_source source;
 
-	if (!ibtl_snapshot_usable(snap) ||
+	if (!ibtl_snapshot_usable(snap) || port->only_manages ||
 	    (selector->family != AF_UNSPEC && port->link_layer != IBT_LINK_LAYER_ROCE))
 		return;
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Address vectors, the routes that ib_core wants for them, and address handles. */
 
+#include <linux/if_vlan.h>
 #include <net/ipv6.h>
 #include <rdma/ib_cache.h>
 
@@ -93,6 +94,22 @@ ibt_status_t ibtl_route_from_vector(struct ibtl_pd *pd, u32 port, const struct i
 	return status;
 }
 
+/* For a driver that does not tell: the VLAN of the address to which the datagram was sent. */
+static void find_vlan(struct ib_device *ibdev, u32 port, const union rdma_network_hdr *header,
+		      struct ib_wc *wc)
+{
+	bool ipv4 = ib_get_rdma_header_version(header) == 4;
+	const struct ib_gid_attr *attr;
+	union ib_gid sender, own;
+
+	ib_get_gids_from_rdma_hdr(header, ipv4 ? RDMA_NETWORK_IPV4 : RDMA_NETWORK_IPV6, &sender,
+				  &own);
+	attr = ibtl_find_gid_attr(ibdev, port, &own);
+	if (attr && !rdma_read_gid_l2_fields(attr, &wc->vlan_id, NULL) && wc->vlan_id < VLAN_N_VID)
+		wc->wc_flags |= IB_WC_WITH_VLAN;
+	ibtl_put_gid_attr(attr);
+}
+
 ibt_status_t ibtl_route_to_sender(struct ibtl_pd *pd, u32 port, const struct ibt_wc *wc,
 				  const void *grh, struct rdma_ah_attr *route)
 {
@@ -105,6 +122,7 @@ ibt_status_t ibtl_route_to_sender(struct ibtl_pd *pd, u32 port, const struct ibt
 		.vlan_id = wc->wc_vlan - 1,
 		.network_hdr_type = wc->wc_network_hdr_type - 1,
 	};
+	struct ib_device *ibdev = ibtl_resource_device(&pd->res);
 	union rdma_network_hdr header = {};
 	int err;
 
@@ -122,8 +140,10 @@ ibt_status_t ibtl_route_to_sender(struct ibtl_pd *pd, u32 port, const struct ibt
 			memset(header.reserved, 0, sizeof(header.reserved));
 	}
 
-	err = ibtl_init_ah_attr_from_wc(ibtl_resource_device(&pd->res), port, &received,
-					&header.ibgrh, route);
+	if (has_grh && !wc->wc_vlan && ibtl_driver_of(ibdev)->ud_lacks_vlan)
+		find_vlan(ibdev, port, &header, &received);
+
+	err = ibtl_init_ah_attr_from_wc(ibdev, port, &received, &header.ibgrh, route);
 	if (err == -EINVAL || err == -EPROTOTYPE)
 		return IBT_INVALID_PARAM;
 	return err == -ENOENT ? IBT_SGID_INVALID : resolution_status(err);

@@ -143,16 +143,31 @@ static ibt_status_t convert_sizes(const struct ibtl_channel *chan,
 	return IBT_SUCCESS;
 }
 
-static bool prepare_posting(struct ibtl_channel *chan, const struct ib_qp_cap *cap)
+/*
+ * A client must be able to ask again for the sizes that it is told. So it gets the depth that was
+ * granted, within the HCA's limit, but only the segments that it asked for: mlx5 rounds a queue up
+ * in bytes, and grants the slack both ways.
+ */
+static bool prepare_posting(struct ibtl_channel *chan, const struct ib_qp_cap *asked,
+			    const struct ib_qp_cap *granted)
 {
+	const struct ibtl_driver *driver = ibtl_driver_of(chan->qp->device);
+	u32 most = chan->res.owner->hca->attr.hca_max_chan_sz;
+
 	if (chan->transport == IBT_UD_SRV) {
-		chan->history = ibtl_history_create(cap->max_send_wr);
+		chan->history = ibtl_history_create(granted->max_send_wr *
+						    (driver->send_queue_factor ?: 1));
 		if (!chan->history)
 			return false;
 	}
-	return ibtl_send_queue_init(&chan->sends, cap->max_send_wr, cap->max_send_sge) &&
-	       (chan->srq || ibtl_queue_init(&chan->receives, cap->max_recv_wr, cap->max_recv_sge,
-					     sizeof(struct ib_recv_wr)));
+	if (!ibtl_send_queue_init(&chan->sends, min(granted->max_send_wr, most),
+				  asked->max_send_sge))
+		return false;
+	/* Else nobody could say how many it has taken. */
+	if (driver->blames_first_request)
+		chan->sends.chain.room = 1;
+	return chan->srq || ibtl_queue_init(&chan->receives, min(granted->max_recv_wr, most),
+					    asked->max_recv_sge, sizeof(struct ib_recv_wr));
 }
 
 /* Completes and checks the port and the P_Key, before the driver is troubled. */
@@ -191,6 +206,7 @@ static ibt_status_t create_channel(struct ibtl_channel *chan, struct request *re
 		.sq_sig_type = chan->flags & IBT_WR_SIGNALED ? IB_SIGNAL_REQ_WR : IB_SIGNAL_ALL_WR,
 		.qp_type = chan->transport == IBT_UD_SRV ? IB_QPT_UD : IB_QPT_RC,
 	};
+	struct ib_qp_cap asked;
 	ibt_status_t status;
 
 	status = choose_pkey(chan, request);
@@ -203,6 +219,7 @@ static ibt_status_t create_channel(struct ibtl_channel *chan, struct request *re
 	if (status)
 		return status;
 
+	asked = init.cap;
 	init.send_cq = chan->send_cq->ibcq;
 	init.recv_cq = chan->recv_cq->ibcq;
 	init.srq = chan->srq ? chan->srq->ibsrq : NULL;
@@ -211,7 +228,7 @@ static ibt_status_t create_channel(struct ibtl_channel *chan, struct request *re
 		return ibtl_made_status(chan->qp);
 
 	chan->qpn = chan->qp->qp_num;
-	if (!prepare_posting(chan, &init.cap))
+	if (!prepare_posting(chan, &asked, &init.cap))
 		status = IBT_INSUFF_KERNEL_RESOURCE;
 	hash_channel(chan);
 

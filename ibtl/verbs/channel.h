@@ -54,6 +54,7 @@ struct ibtl_channel {
 	u32 qkey;
 	struct ibt_cep_path path;	/* on UD, the port and the P_Key alone */
 	struct ibt_cep_path alt_path;
+	bool on_roce;			/* its port is */
 	bool armed;			/* the device may migrate to @alt_path */
 
 	/* ibtl_cm.ko's; owner->lock */

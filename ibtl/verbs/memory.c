@@ -24,7 +24,8 @@ static struct page *page_at(unsigned long address)
 
 static ibt_status_t build_sg_table(struct ibtl_memory *memory, unsigned int max_segment)
 {
-	unsigned long i, count = ibtl_memory_pages(memory, PAGE_SIZE);
+	unsigned long i, first = memory->start & PAGE_MASK, fillers = memory->filler >> PAGE_SHIFT;
+	unsigned long count = fillers + ibtl_memory_pages(memory, PAGE_SIZE);
 	ibt_status_t status = IBT_SUCCESS;
 	struct page **pages;
 
@@ -32,14 +33,17 @@ static ibt_status_t build_sg_table(struct ibtl_memory *memory, unsigned int max_
 	if (!pages)
 		return IBT_INSUFF_KERNEL_RESOURCE;
 
+	/* The filler repeats the first page, so it maps nothing that the client did not give. */
 	for (i = 0; i < count && !status; i++) {
-		pages[i] = page_at((memory->start & PAGE_MASK) + i * PAGE_SIZE);
+		pages[i] = page_at(first + (i > fillers ? i - fillers : 0) * PAGE_SIZE);
 		if (!pages[i])
 			status = IBT_MR_VA_INVALID;
 	}
-	if (!status && sg_alloc_table_from_pages_segment(&memory->table, pages, count,
-							 offset_in_page(memory->start), memory->len,
-							 max_segment, GFP_KERNEL)) {
+	if (!status &&
+	    sg_alloc_table_from_pages_segment(&memory->table, pages, count,
+					      offset_in_page(memory->start - memory->filler),
+					      memory->filler + memory->len, max_segment,
+					      GFP_KERNEL)) {
 		/* A failure leaves what it had allocated so far. */
 		sg_free_table(&memory->table);
 		status = IBT_INSUFF_KERNEL_RESOURCE;
@@ -52,7 +56,7 @@ static ibt_status_t build_sg_table(struct ibtl_memory *memory, unsigned int max_
 static bool is_translated_in_place(struct device *dev)
 {
 #ifdef CONFIG_IOMMU_DMA
-	struct iommu_domain *domain = iommu_get_domain_for_dev(dev);
+	struct iommu_domain *domain = dev ? iommu_get_domain_for_dev(dev) : NULL;
 
 	return domain && iommu_is_dma_domain(domain) &&
 	       device_iommu_capable(dev, IOMMU_CAP_CACHE_COHERENCY) &&
@@ -76,13 +80,35 @@ static bool needs_syncing(const struct ibtl_memory *memory, struct ib_device *ib
 	return false;
 }
 
+/*
+ * An IOMMU makes any memory contiguous, at an address that is aligned to its size. Pages that are
+ * large enough to list it also need the kernel's address to agree with that, and filler sees to it.
+ */
+static unsigned long choose_filler(const struct ibtl_memory *memory, struct ib_device *ibdev)
+{
+	/* hns refuses an offset into the list that is not aligned. */
+	unsigned long size, start = round_down(memory->start, SZ_4K);
+	u64 sizes = ibtl_region_page_sizes(ibdev);
+
+	if (!is_translated_in_place(ibdev->dma_device))
+		return 0;
+
+	for (; sizes; sizes &= sizes - 1) {
+		size = BIT(__ffs64(sizes));
+		if (ibtl_memory_pages(memory, size) <= ibtl_max_region_pages(ibdev))
+			return size > PAGE_SIZE ? start & (size - 1) : 0;
+	}
+	return 0;
+}
+
 /* @memory is zeroed. */
 ibt_status_t ibtl_memory_map(struct ibtl_memory *memory, struct ib_device *ibdev, u64 start,
 			     u64 len, enum dma_data_direction direction)
 {
 	ibt_status_t status;
 
-	if (!len || len > ibdev->attrs.max_mr_size)
+	if (!len || len > ibdev->attrs.max_mr_size ||
+	    (len > U32_MAX && ibtl_driver_of(ibdev)->has_32_bit_length))
 		return IBT_MR_LEN_INVALID;
 	/* Past what the attributes promise, nothing else bounds the list of pages. */
 	if (len >> PAGE_SHIFT > max_t(u64, ibtl_max_region_pages(ibdev), totalram_pages()))
@@ -93,6 +119,7 @@ ibt_status_t ibtl_memory_map(struct ibtl_memory *memory, struct ib_device *ibdev
 
 	memory->start = start;
 	memory->len = len;
+	memory->filler = choose_filler(memory, ibdev);
 	memory->direction = direction;
 	status = build_sg_table(memory, ib_dma_max_seg_size(ibdev));
 	if (status)
@@ -119,18 +146,31 @@ void ibtl_memory_unmap(struct ibtl_memory *memory, struct ib_device *ibdev)
 	sg_free_table(&memory->table);
 }
 
+/* The segment of the first byte, which is at *@offset in it. *@count are left from there. */
+struct scatterlist *ibtl_memory_first(const struct ibtl_memory *memory, unsigned int *count,
+				      unsigned int *offset)
+{
+	struct scatterlist *sg = memory->table.sgl;
+
+	*count = memory->table.nents;
+	for (*offset = memory->filler; *offset >= sg_dma_len(sg); sg = sg_next(sg)) {
+		*offset -= sg_dma_len(sg);
+		--*count;
+	}
+	return sg;
+}
+
 /*
  * A bit for each size of page that can describe the memory. Within such a page,
  * kernel and DMA addresses must agree in their offset, and DMA addresses cannot jump.
  */
 u64 ibtl_memory_page_sizes(const struct ibtl_memory *memory)
 {
-	/* ib_map_mr_sg() takes the size in 32 bits. */
-	u64 forbidden = BIT(31), address = memory->start, expected = 0;
-	struct scatterlist *sg;
-	unsigned int i;
+	unsigned int i, count, offset;
+	struct scatterlist *sg, *first = ibtl_memory_first(memory, &count, &offset);
+	u64 forbidden = BIT(31), address = memory->start - offset, expected = 0;
 
-	for_each_sgtable_dma_sg(&memory->table, sg, i) {
+	for_each_sg(first, sg, count, i) {
 		forbidden |= sg_dma_address(sg) ^ address;
 		if (i && sg_dma_address(sg) != expected)
 			forbidden |= address;

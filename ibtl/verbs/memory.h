@@ -10,6 +10,7 @@
 struct ibtl_memory {
 	unsigned long start;
 	unsigned long len;
+	unsigned long filler;		/* bytes of @table before @start */
 	enum dma_data_direction direction;
 	struct sg_table table;
 };
@@ -18,6 +19,8 @@ ibt_status_t ibtl_memory_map(struct ibtl_memory *memory, struct ib_device *ibdev
 			     u64 len, enum dma_data_direction direction);
 void ibtl_memory_unmap(struct ibtl_memory *memory, struct ib_device *ibdev);
 u64 ibtl_memory_page_sizes(const struct ibtl_memory *memory);
+struct scatterlist *ibtl_memory_first(const struct ibtl_memory *memory, unsigned int *count,
+				      unsigned int *offset);
 
 static inline unsigned long ibtl_memory_pages(const struct ibtl_memory *memory,
 					      unsigned long page_size)

@@ -55,25 +55,37 @@ noinline_for_stack ibt_status_t ibtl_channel_update_state(struct ibtl_channel *c
 	return ibtl_channel_query(chan, &attr, 0);
 }
 
-/* With no attributes of its own. */
-ibt_status_t ibtl_channel_move(struct ibtl_channel *chan, enum ib_qp_state to)
+static ibt_status_t plain_transition(struct ibtl_channel *chan, enum ib_qp_state to)
 {
 	bool is_rc = chan->transport == IBT_RC_SRV;
 
 	return ibtl_channel_transition(chan, to, 0, is_rc ? &rc_on_port_1 : &ud_on_port_1);
 }
 
+/* With no attributes of its own. */
+ibt_status_t ibtl_channel_move(struct ibtl_channel *chan, enum ib_qp_state to)
+{
+	if (to == IB_QPS_RESET && chan->state != IB_QPS_RESET &&
+	    ibtl_driver_of(chan->qp->device)->cannot_restart)
+		return IBT_NOT_SUPPORTED;
+	return plain_transition(chan, to);
+}
+
 ibt_status_t ibtl_channel_flush(struct ibtl_channel *chan)
 {
-	ibt_status_t status;
+	ibt_status_t status = IBT_SUCCESS;
 
 	/* Linux has no step from RESET to ERROR. */
-	if (chan->state == IB_QPS_RESET) {
-		status = ibtl_channel_move(chan, IB_QPS_INIT);
-		if (status)
-			return status;
-	}
-	return ibtl_channel_move(chan, IB_QPS_ERR);
+	if (chan->state == IB_QPS_RESET)
+		status = plain_transition(chan, IB_QPS_INIT);
+	if (!status)
+		status = plain_transition(chan, IB_QPS_ERR);
+	if (!status || !ibtl_hca_is_dead(chan->res.owner->hca))
+		return status;
+
+	/* It takes no more commands, and sends nothing either. */
+	WRITE_ONCE(chan->state, IB_QPS_ERR);
+	return IBT_SUCCESS;
 }
 
 /* The channel is in RESET, and is so again after a failure. */
@@ -125,15 +137,21 @@ static ibt_status_t modify(struct ibtl_channel *chan, u32 flags, const struct ib
 		return IBT_SUCCESS;
 	if (to == IB_QPS_ERR)
 		return ibtl_channel_flush(chan);
+	if (to == IB_QPS_RESET)
+		return ibtl_channel_move(chan, IB_QPS_RESET);
 	return ibtl_channel_transition(chan, to, flags, info);
 }
 
-static ibt_status_t check_info(struct ibtl_channel *chan, const struct ibt_qp_info *info)
+static ibt_status_t check_info(struct ibtl_channel *chan, u32 flags, const struct ibt_qp_info *info)
 {
 	if (!info)
 		return IBT_INVALID_PARAM;
 	if (info->qp_trans != chan->transport)
 		return IBT_CHAN_SRV_TYPE_INVALID;
+	/* These work from any state, and a dead device answers no query. */
+	if (flags == IBT_CEP_SET_STATE &&
+	    (info->qp_state == IBT_STATE_ERROR || info->qp_state == IBT_STATE_RESET))
+		return IBT_SUCCESS;
 	return ibtl_channel_update_state(chan);
 }
 
@@ -144,7 +162,7 @@ ibt_status_t ibt_modify_qp(ibt_qp_hdl_t qp, ibt_cep_modify_flags_t flags, ibt_qp
 
 	if (!ibtl_resource_lock(ibtl_res(qp)))
 		return IBT_CHAN_HDL_INVALID;
-	status = check_info(qp, info);
+	status = check_info(qp, flags, info);
 	if (!status)
 		status = modify(qp, flags, info);
 	if (!status && got)
@@ -159,7 +177,7 @@ ibt_status_t ibt_initialize_qp(ibt_qp_hdl_t qp, ibt_qp_info_t *info)
 
 	if (!ibtl_resource_lock(ibtl_res(qp)))
 		return IBT_CHAN_HDL_INVALID;
-	status = check_info(qp, info);
+	status = check_info(qp, 0, info);
 	if (!status && qp->state != IB_QPS_RESET)
 		status = IBT_CHAN_STATE_INVALID;
 	if (!status)

@@ -35,36 +35,43 @@ static const struct ibtl_resource_ops mr_ops = {
 	.destroy = destroy_mr,
 };
 
-static int convert_rights(u32 flags)
+/* A device without atomics may refuse that right, which no peer could use there. */
+static int convert_rights(u32 flags, const struct ib_device *ibdev)
 {
+	if (!ibtl_serves_atomics(ibdev))
+		flags &= ~IBT_MR_ENABLE_REMOTE_ATOMIC;
 	return (flags & IBT_MR_ENABLE_LOCAL_WRITE ? IB_ACCESS_LOCAL_WRITE : 0) |
 	       (flags & IBT_MR_ENABLE_REMOTE_READ ? IB_ACCESS_REMOTE_READ : 0) |
 	       (flags & IBT_MR_ENABLE_REMOTE_WRITE ? IB_ACCESS_REMOTE_WRITE : 0) |
 	       (flags & IBT_MR_ENABLE_REMOTE_ATOMIC ? IB_ACCESS_REMOTE_ATOMIC : 0);
 }
 
-/* The least page size in which the device can list the memory, or 0. */
+/*
+ * Or 0 if the device cannot list the memory. Large pages keep the list short, which drivers
+ * allocate in one piece. A page that is larger than the memory is taken only if it must be.
+ */
 static unsigned long choose_page_size(const struct ibtl_memory *memory, struct ib_device *ibdev)
 {
-	u32 longest = ibtl_max_region_pages(ibdev);
-	u64 sizes = 0;
+	u64 sizes = ibtl_region_page_sizes(ibdev) & ibtl_memory_page_sizes(memory);
+	unsigned long size, best = 0;
 
-	if (!ibtl_driver_of(ibdev)->no_large_pages)
-		sizes = ibdev->attrs.page_size_cap & PAGE_MASK;
-
-	sizes = (sizes & ibtl_memory_page_sizes(memory)) | PAGE_SIZE;
-	for (; sizes; sizes &= sizes - 1)
-		if (ibtl_memory_pages(memory, BIT(__ffs64(sizes))) <= longest)
-			return BIT(__ffs64(sizes));
-	return 0;
+	for (; sizes; sizes &= sizes - 1) {
+		size = BIT(__ffs64(sizes));
+		if (best && size > max_t(u64, memory->len, PAGE_SIZE))
+			break;
+		if (ibtl_memory_pages(memory, size) <= ibtl_max_region_pages(ibdev))
+			best = size;
+	}
+	return best;
 }
 
 static ibt_status_t list_pages(struct ibtl_mr *mr, unsigned long page_size)
 {
-	const struct sg_table *table = &mr->memory.table;
-	int mapped = ib_map_mr_sg(mr->ibmr, table->sgl, table->nents, NULL, page_size);
+	unsigned int count, offset;
+	struct scatterlist *first = ibtl_memory_first(&mr->memory, &count, &offset);
+	int mapped = ib_map_mr_sg(mr->ibmr, first, count, &offset, page_size);
 
-	if (mapped != table->nents || mr->ibmr->length != mr->memory.len)
+	if (mapped != count || mr->ibmr->length != mr->memory.len)
 		return mapped == -ENOMEM ? IBT_INSUFF_RESOURCE : IBT_MR_LEN_INVALID;
 	if (mr->ibmr->iova != mr->memory.start &&
 	    ibtl_driver_of(mr->ibmr->device)->ignores_new_iova)
@@ -97,7 +104,12 @@ static ibt_status_t make_region(struct ibtl_mr *mr, struct ibtl_pd *pd, u32 flag
 	mr->ibmr->iova = mr->memory.start;
 	/* So that the key of a region that has gone is unlikely to open its successor. */
 	ib_update_fast_reg_key(mr->ibmr, get_random_u32());
-	return ibtl_reg_qp_register(pd, mr->ibmr, convert_rights(flags));
+	return ibtl_reg_qp_register(pd, mr->ibmr, convert_rights(flags, ibdev));
+}
+
+static bool lacks_ordering(const struct ib_device *ibdev, u32 flags)
+{
+	return (flags & IBT_MR_DISABLE_RO) && ibtl_driver_of(ibdev)->relaxes_ordering;
 }
 
 static ibt_status_t register_memory(struct ibtl_mr *mr, struct ibtl_pd *pd,
@@ -107,7 +119,7 @@ static ibt_status_t register_memory(struct ibtl_mr *mr, struct ibtl_pd *pd,
 	bool writable = attr->mr_flags & IBT_MR_ENABLE_LOCAL_WRITE;
 	ibt_status_t status;
 
-	if (attr->mr_as)
+	if (attr->mr_as || lacks_ordering(ibdev, attr->mr_flags))
 		return IBT_NOT_SUPPORTED;
 	if ((attr->mr_flags & REMOTE_CHANGES) && !writable)
 		return IBT_MR_ACCESS_REQ_INVALID;
@@ -173,6 +185,8 @@ static ibt_status_t register_dma(struct ibtl_pd *pd, const struct ibt_dmr_attr *
 	/* The key checks no bounds, so it would open all of memory to the peer. */
 	if (attr->dmr_flags & REMOTE_RIGHTS)
 		return IBT_MR_ACCESS_REQ_INVALID;
+	if (lacks_ordering(pd->ibpd->device, attr->dmr_flags))
+		return IBT_NOT_SUPPORTED;
 
 	*desc = (struct ibt_mr_desc){ attr->dmr_paddr, pd->ibpd->local_dma_lkey };
 	return IBT_SUCCESS;

@@ -45,6 +45,7 @@ struct last_channel {
 	const struct ib_qp *qp;
 	u32 qpn;		/* 0 if it has been freed */
 	bool is_rc;
+	const struct ibtl_channel *chan;
 };
 
 static __always_inline void find_channel(const struct ibtl_cq *cq, const struct ib_qp *qp,
@@ -53,13 +54,17 @@ static __always_inline void find_channel(const struct ibtl_cq *cq, const struct 
 	const struct ibtl_channel *chan = ibtl_channel_of_qp_rcu(qp, cq);
 
 	last->qp = qp;
+	last->chan = chan;
 	last->qpn = chan ? chan->qpn : 0;
 	last->is_rc = chan && chan->transport == IBT_RC_SRV;
 }
 
-static noinline void convert_datagram(const struct ib_wc *from, struct ibt_wc *to)
+/* @chan is NULL if it has been freed. Drivers give the P_Key's slot only on QP1. */
+static noinline void convert_datagram(const struct ibtl_channel *chan, const struct ib_wc *from,
+				      struct ibt_wc *to)
 {
-	if (from->wc_flags & IB_WC_GRH)
+	/* On RoCE there always is one, though bnxt_re does not say so. */
+	if ((from->wc_flags & IB_WC_GRH) || (chan && READ_ONCE(chan->on_roce)))
 		to->wc_flags |= IBT_WC_GRH_PRESENT;
 	if (from->wc_flags & IB_WC_WITH_VLAN)
 		to->wc_vlan = from->vlan_id + 1;
@@ -67,7 +72,7 @@ static noinline void convert_datagram(const struct ib_wc *from, struct ibt_wc *t
 		to->wc_network_hdr_type = from->network_hdr_type + 1;
 	to->wc_sl = from->sl;
 	to->wc_slid = from->slid;
-	to->wc_pkey_ix = from->pkey_index;
+	to->wc_pkey_ix = chan ? READ_ONCE(chan->path.cep_pkey_ix) : 0;
 	to->wc_qpn = from->src_qp;
 	to->wc_path_bits = from->dlid_path_bits;
 }
@@ -87,7 +92,7 @@ static __always_inline void convert_receive(const struct last_channel *last,
 
 	/* rxe claims a GRH on RC too, where the buffer has none. */
 	if (unlikely(!last->is_rc))
-		convert_datagram(from, to);
+		convert_datagram(last->chan, from, to);
 }
 
 static __always_inline void convert_completions(const struct ibtl_cq *cq, const struct ib_wc *from,

@@ -113,6 +113,9 @@ static ibt_status_t read_rights(struct transition *change, u32 flags, u32 wanted
 		return IBT_NOT_SUPPORTED;
 
 	change->control = control;
+	/* mlx5 would refuse the step to RTR for a right that no peer could use. */
+	if (!ibtl_serves_atomics(change->chan->qp->device))
+		control &= ~IBT_CEP_ATOMIC;
 	change->attr.qp_access_flags = (control & IBT_CEP_RDMA_RD ? IB_ACCESS_REMOTE_READ : 0) |
 				     (control & IBT_CEP_RDMA_WR ? IB_ACCESS_REMOTE_WRITE : 0) |
 				     (control & IBT_CEP_ATOMIC ? IB_ACCESS_REMOTE_ATOMIC : 0);
@@ -233,8 +236,10 @@ static void remember(const struct transition *change)
 		ibtl_queue_drain(&chan->sends);
 	if (chan->history && (attr->qp_state == IB_QPS_RESET || attr->qp_state == IB_QPS_ERR))
 		restart_history(chan);
-	chan->path.cep_hca_port_num = attr->port_num;
-	chan->path.cep_pkey_ix = attr->pkey_index;
+	WRITE_ONCE(chan->path.cep_hca_port_num, attr->port_num);
+	WRITE_ONCE(chan->path.cep_pkey_ix, attr->pkey_index);
+	if (change->mask & IB_QP_PORT)
+		WRITE_ONCE(chan->on_roce, rdma_protocol_roce(chan->qp->device, attr->port_num));
 	if (change->mask & IB_QP_ACCESS_FLAGS)
 		chan->control = change->control;
 	if (change->mask & IB_QP_QKEY)

@@ -77,7 +77,8 @@ static bool aim_at_self(struct ibtl_port *port, struct ibt_adds_vect *av)
 
 	rcu_read_lock();
 	snap = ibtl_port_snapshot(port);
-	av->av_dlid = snap->info.p_base_lid;
+	/* Firmware may refuse LID 0, which a port has until a subnet manager comes. */
+	av->av_dlid = snap->info.p_base_lid ?: 1;
 	ibtl_for_each_gid(entry, snap->gids) {
 		if (entry->index > U8_MAX)
 			break;
@@ -89,23 +90,16 @@ static bool aim_at_self(struct ibtl_port *port, struct ibt_adds_vect *av)
 	return found;
 }
 
-static ibt_status_t route_to_self(struct ibtl_pd *pd, struct rdma_ah_attr *route)
+static bool route_to_self(struct ibtl_pd *pd, struct ibtl_port *port, struct rdma_ah_attr *route)
 {
 	struct ibt_adds_vect av = {};
-	struct ibtl_port *port;
-	int tries;
+
+	if (aim_at_self(port, &av) && !ibtl_route_from_vector(pd, port->num, &av, route))
+		return true;
 
 	/* The cache may be behind ib_core, above all just after the HCA came. */
-	for (tries = 0; tries < 2; tries++) {
-		ibtl_for_each_port(port, pd->res.owner->hca) {
-			if (tries)
-				ibtl_port_refresh(port);
-			if (aim_at_self(port, &av) &&
-			    !ibtl_route_from_vector(pd, port->num, &av, route))
-				return IBT_SUCCESS;
-		}
-	}
-	return IBT_SGID_INVALID;
+	ibtl_port_refresh(port);
+	return aim_at_self(port, &av) && !ibtl_route_from_vector(pd, port->num, &av, route);
 }
 
 static int connect_to_self(struct ib_qp *qp, const struct rdma_ah_attr *route)
@@ -120,7 +114,9 @@ static int connect_to_self(struct ib_qp *qp, const struct rdma_ah_attr *route)
 		{ IB_QPS_RTS, IB_QP_TIMEOUT | IB_QP_RETRY_CNT | IB_QP_RNR_RETRY | IB_QP_SQ_PSN |
 			      IB_QP_MAX_QP_RD_ATOMIC },
 	};
-	/* It has no rights and no receives, so it offers nothing to a packet that finds it. */
+	/*
+	 * It has no rights and no receives. bnxt_re and irdma ignore the first; keys still count.
+	 */
 	struct ib_qp_attr attr = {
 		.port_num = route->port_num,
 		.ah_attr = *route,
@@ -160,13 +156,13 @@ static ibt_status_t make_queues(struct ibtl_pd *pd)
 	return ibtl_made_status(qp);
 }
 
-static ibt_status_t open_qp(struct ibtl_pd *pd)
+static ibt_status_t open_qp(struct ibtl_pd *pd, struct ibtl_port *port)
 {
 	struct rdma_ah_attr route;
-	ibt_status_t status = route_to_self(pd, &route);
+	ibt_status_t status;
 
-	if (status)
-		return status;
+	if (!route_to_self(pd, port, &route))
+		return IBT_SGID_INVALID;
 
 	status = make_queues(pd);
 	if (!status)
@@ -178,7 +174,12 @@ static ibt_status_t open_qp(struct ibtl_pd *pd)
 static ibt_status_t post_and_wait(struct ibtl_reg_qp *reg, struct ib_mr *mr, int access)
 {
 	struct ib_reg_wr request = {
-		.wr = { .wr_cqe = &reg->cqe, .opcode = IB_WR_REG_MR },
+		/*
+		 * rdmavt completes a registration only with the flag, whatever the queue pair
+		 * says.
+		 */
+		.wr = { .wr_cqe = &reg->cqe, .opcode = IB_WR_REG_MR,
+			.send_flags = IB_SEND_SIGNALED },
 		.mr = mr,
 		.key = mr->rkey,
 		.access = access,
@@ -195,6 +196,42 @@ static ibt_status_t post_and_wait(struct ibtl_reg_qp *reg, struct ib_mr *mr, int
 	return IBT_SUCCESS;
 }
 
+/* Whether another queue pair might do better. */
+static bool is_worth_retrying(ibt_status_t status)
+{
+	return status && status != IBT_NOT_SUPPORTED;
+}
+
+static bool is_active(struct ibtl_port *port)
+{
+	bool active;
+
+	rcu_read_lock();
+	active = ibtl_snapshot_active(ibtl_port_snapshot(port));
+	rcu_read_unlock();
+	return active;
+}
+
+/* On each port, or each that is active, until it works. @status is that so far. */
+static ibt_status_t try_ports(struct ibtl_pd *pd, bool only_active, struct ib_mr *mr, int access,
+			      ibt_status_t status)
+{
+	struct ibtl_port *port;
+
+	ibtl_for_each_port(port, pd->res.owner->hca) {
+		if (!is_worth_retrying(status))
+			break;
+		if ((only_active && !is_active(port)) || close_qp(&pd->reg_qp))
+			continue;
+		status = open_qp(pd, port);
+		if (status)
+			close_qp(&pd->reg_qp);
+		else
+			status = post_and_wait(&pd->reg_qp, mr, access);
+	}
+	return status;
+}
+
 /* On return the device has finished with the request, whatever the result. */
 ibt_status_t ibtl_reg_qp_register(struct ibtl_pd *pd, struct ib_mr *mr, int access)
 {
@@ -202,17 +239,15 @@ ibt_status_t ibtl_reg_qp_register(struct ibtl_pd *pd, struct ib_mr *mr, int acce
 	ibt_status_t status = IBT_FAILURE;
 
 	mutex_lock(&reg->lock);
+	/* One that has waited may have fallen into error meanwhile. */
 	if (reg->qp)
 		status = post_and_wait(reg, mr, access);
-	/* One that has waited may have fallen into error meanwhile. */
-	if (status && !close_qp(reg)) {
-		status = open_qp(pd);
-		if (!status)
-			status = post_and_wait(reg, mr, access);
-	}
+	/* Firmware may serve no queue on a port that is down, so those come last. */
+	status = try_ports(pd, true, mr, access, status);
+	status = try_ports(pd, false, mr, access, status);
 
 	/* It is kept for the next region only if it pins no GID slot, which on RoCE it does. */
-	if (reg->qp && (status || reg->qp->av_sgid_attr))
+	if (reg->qp && (is_worth_retrying(status) || reg->qp->av_sgid_attr))
 		close_qp(reg);
 	if (reg->qp) {
 		kref_get(&pd->res.ref);

@@ -83,6 +83,9 @@ static __always_inline ibt_status_t aim_connected(const struct ibtl_channel *cha
 		send->wr.ex.imm_data = cpu_to_be32(rdma->rdma_immed);
 		break;
 	case IBT_WRC_RDMAR:
+		if (unlikely(send->wr.num_sge > 1 &&
+			     send->wr.num_sge > chan->qp->device->attrs.max_sge_rd))
+			return IBT_CHAN_SGL_LEN_INVALID;
 		send->wr.opcode = IB_WR_RDMA_READ;
 		break;
 	case IBT_WRC_CSWAP:
@@ -260,7 +263,7 @@ static noinline ibt_status_t post_sends_from_stack(struct ibtl_channel *chan,
 	struct ib_sge segments[IBT_MAX_SGL];
 	struct chain chain = {
 		.requests = sends,
-		.room = STACK_CHAIN,
+		.room = min_t(u32, STACK_CHAIN, chan->sends.chain.room),
 		.segments = segments,
 		.segments_end = segments + IBT_MAX_SGL,
 	};

@@ -25,7 +25,8 @@ struct as;
  * @mr_vaddr: its kernel address, at any alignment
  * @mr_len: its length
  * @mr_as: NULL, for the kernel's address space
- * @mr_flags: the rights. Local reading is implied, and all other bits are ignored
+ * @mr_flags: the rights. Local reading is implied. %IBT_MR_DISABLE_RO gives %IBT_NOT_SUPPORTED
+ *	where the order of writes cannot be strict, and all other bits are ignored
  */
 struct ibt_mr_attr {
 	ib_vaddr_t mr_vaddr;
