@@ -5,7 +5,7 @@ KDIR ?= /lib/modules/$(KVER)/build
 PREFIX ?= /usr/local
 
 # The scripts take these from the environment, so that no shell splits a path.
-export KDIR PREFIX DESTDIR
+export KDIR PREFIX DESTDIR DEVICE
 
 # need_plain_path PATH: kbuild quotes nothing, so it would build and clean in some other place.
 SPECIAL := : % \# , = ; & | < > ( ) [ ] { } * ? ' " ` \ $$
@@ -14,7 +14,7 @@ need_plain_path = $(if $(word 2,$1)$(strip $(foreach c,$(SPECIAL),$(findstring $
 need_headers = $(call need_plain_path,$(KDIR))$(if $(wildcard $(KDIR)/Makefile),,\
 	$(error No kernel headers in $(KDIR): install linux-headers-$(KVER), or kernel-devel on RPM systems))
 
-.PHONY: modules clean install install-tools uninstall demo test bench torture
+.PHONY: modules clean install install-tools uninstall check-hardware demo test bench torture
 
 modules clean:
 	$(call need_plain_path,$(CURDIR))$(need_headers)
@@ -33,6 +33,9 @@ install-tools:
 uninstall:
 	@$(if $(DESTDIR),,scripts/dkms/uninstall)
 	@scripts/tools uninstall
+
+check-hardware:
+	@scripts/check-hardware "$$DEVICE"
 
 demo test bench torture:
 	scripts/$@ $(ARGS)
