@@ -5,7 +5,7 @@
 linux=/cache/linux/source
 
 c_files() {
-	find bench ibtl include kunit samples tests -name '*.[ch]' ! -name '*.mod.c' | sort
+	find bench check ibtl include kunit samples tests -name '*.[ch]' ! -name '*.mod.c' | sort
 }
 
 # scripts_of REGEX: the files whose first line matches.
@@ -79,8 +79,8 @@ checkpatch() {
 
 @test "each source file names its licence" {
 	run grep -rL --exclude='*.md' --exclude='*.txt' --exclude-from=.gitignore \
-		'SPDX-License-Identifier: GPL-2.0-only' Kbuild Makefile dkms.conf .ci bench ibtl include \
-		kunit samples scripts tests
+		'SPDX-License-Identifier: GPL-2.0-only' Kbuild Makefile dkms.conf .ci bench check ibtl \
+		include kunit samples scripts tests
 	echo "$output"
 	[[ -z $output ]]
 }

@@ -24,7 +24,7 @@ static ibt_cm_status_t on_request(void *arg, ibt_cm_event_t *event, ibt_cm_retur
 
 	if (event->cm_type != IBT_CM_EVENT_REQ_RCV)
 		return IBT_CM_ACCEPT;
-	if (req->req_hca_guid != rxe_guid(1) || req->req_prim_hca_port != 1 ||
+	if (req->req_hca_guid != pair_guid(1) || req->req_prim_hca_port != 1 ||
 	    req->req_rdma_ra_in > 128 || req->req_rdma_ra_out > 128 || req->req_timeout < 0 ||
 	    event->cm_priv_data_len != IBT_REQ_PRIV_DATA_SZ)
 		atomic_inc(&implausible);
@@ -81,6 +81,7 @@ static void service_survives_and_keeps_nothing(struct kunit *test)
 	ibt_srv_hdl_t target;
 	u32 sent;
 
+	NEED(test, num_online_cpus() == 1, "one CPU, since ib_cm has a queue for each");
 	seed_random(test, &random);
 	good = kunit_kzalloc(test, 2 * IB_MGMT_MAD_SIZE, GFP_KERNEL);
 	mad = good + IB_MGMT_MAD_SIZE;

@@ -23,7 +23,7 @@ static void both_sides_get_what_was_asked_for(struct kunit *test)
 	KUNIT_EXPECT_NULL(test, server.events[REQ].cm_channel);
 	KUNIT_EXPECT_PTR_EQ(test, server.events[IBT_CM_EVENT_CONN_EST].cm_channel, server.chan);
 	KUNIT_EXPECT_EQ(test, req->req_service_id, SID);
-	KUNIT_EXPECT_EQ(test, req->req_hca_guid, rxe_guid(1));
+	KUNIT_EXPECT_EQ(test, req->req_hca_guid, pair_guid(1));
 	KUNIT_EXPECT_EQ(test, req->req_prim_hca_port, 1);
 	KUNIT_EXPECT_EQ(test, req->req_prim_addr.av_sgid.gid_guid, ipv4_gid(FAR_IP).gid_guid);
 	KUNIT_EXPECT_EQ(test, req->req_prim_addr.av_dgid.gid_guid, ipv4_gid(NEAR_IP).gid_guid);

@@ -51,13 +51,13 @@ static void ip_path_has_all_that_an_open_needs(struct kunit *test)
 	EXPECT_STATUS(test, ibt_get_ip_paths(clnt, 0, &attr, paths, &count, sources),
 		      IBT_INSUFF_DATA);
 	KUNIT_EXPECT_EQ(test, count, 1);
-	KUNIT_EXPECT_EQ(test, paths->pi_hca_guid, rxe_guid(0));
+	KUNIT_EXPECT_EQ(test, paths->pi_hca_guid, pair_guid(0));
 	KUNIT_EXPECT_EQ(test, paths->pi_path_mtu, IB_MTU_1K);
 	KUNIT_EXPECT_EQ(test, paths->pi_prim_cep_path.cep_adds_vect.av_tclass, 0x68);
 	KUNIT_EXPECT_EQ(test, sources->ip_primary.un.ip4addr, htonl(NEAR_IP));
 
 	attr.ipa_max_paths = 1;
-	attr.ipa_hca_guid = rxe_guid(1);
+	attr.ipa_hca_guid = pair_guid(1);
 	EXPECT_STATUS(test, ibt_get_ip_paths(clnt, 0, &attr, paths, &count, NULL),
 		      IBT_PATH_RECORDS_NOT_FOUND);
 	attr.ipa_hca_guid = 0;
@@ -78,7 +78,7 @@ static void local_address_is_its_own_source(struct kunit *test)
 	ibt_rc_chan_alloc_args_t args = rc_args(&far);
 
 	ASSERT_OK(test, look_up("", "192.0.2.2"));
-	KUNIT_EXPECT_EQ(test, path.pi_hca_guid, rxe_guid(1));
+	KUNIT_EXPECT_EQ(test, path.pi_hca_guid, pair_guid(1));
 	KUNIT_EXPECT_TRUE(test, is_address(av->av_sgid, "192.0.2.2"));
 	ASSERT_OK(test, ibt_free_channel(client.chan) ?:
 			ibt_alloc_rc_channel(far.hca, 0, &args, &client.chan, NULL));
@@ -94,7 +94,7 @@ static void link_local_addresses_connect(struct kunit *test)
 	ASSERT_OK(test, ibt_query_sgid(near.hca, 1, 0, &slot));
 	to.ip6_scope_id = slot.ifindex;
 	WAIT_FOR(test, !find_path(ip(""), to, &path));
-	KUNIT_EXPECT_EQ(test, path.pi_hca_guid, rxe_guid(0));
+	KUNIT_EXPECT_EQ(test, path.pi_hca_guid, pair_guid(0));
 	path.pi_sid = SID;
 	connect_on_path(test);
 }
@@ -160,7 +160,7 @@ static void upper_interface_in_a_container_is_used_only_on_purpose(struct kunit 
 static void gid_path_connects(struct kunit *test)
 {
 	ib_gid_t to = ipv4_gid(FAR_IP);
-	ibt_path_attr_t attr = { .pa_dgids = &to, .pa_num_dgids = 1, .pa_hca_guid = rxe_guid(0) };
+	ibt_path_attr_t attr = { .pa_dgids = &to, .pa_num_dgids = 1, .pa_hca_guid = pair_guid(0) };
 	u8 count;
 
 	ASSERT_OK(test, ibt_get_paths(clnt, 0, &attr, 1, &path, &count));
@@ -206,7 +206,7 @@ static void lookups_that_do_not_wait_copy_their_request(struct kunit *test)
 	preempt_enable();
 	EXPECT_HEARD(test, &client, "IBT_SUCCESS");
 	EXPECT_HEARD(test, &server, "IBT_PATH_RECORDS_NOT_FOUND");
-	KUNIT_EXPECT_EQ(test, path.pi_hca_guid, rxe_guid(1));
+	KUNIT_EXPECT_EQ(test, path.pi_hca_guid, pair_guid(1));
 	EXPECT_STATUS(test, ibt_aget_paths(clnt, 0, &attr, 1, NULL, NULL), IBT_INVALID_PARAM);
 }
 

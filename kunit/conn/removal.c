@@ -11,7 +11,7 @@ static ibt_status_t rebound;
 
 static void watch_far(struct listener *listener, const struct heard *event)
 {
-	if (event->guid != rxe_guid(1))
+	if (event->guid != pair_guid(1))
 		return;
 	if (event->code == IBT_HCA_DETACH_EVENT)
 		note(&server, "detach ");
@@ -44,7 +44,7 @@ static void device_goes_with_a_listener_a_connection_and_a_request(struct kunit 
 	EXPECT_HEARD(test, &asked, "REQ ");
 
 	WRITE_ONCE(f->client->react, watch_far);
-	KUNIT_ASSERT_EQ(test, delete_rxe(1), 0);
+	KUNIT_ASSERT_EQ(test, delete_side(1), 0);
 	KUNIT_EXPECT_STREQ(test, (char *)server.text, "REQ EST CLOSED(ABORT) detach ");
 	KUNIT_EXPECT_STREQ(test, (char *)asked.text, "REQ ");
 	EXPECT_HEARD(test, &client, "REP EST CLOSED(DREQ) ");
@@ -62,7 +62,7 @@ static void device_goes_with_a_listener_a_connection_and_a_request(struct kunit 
 
 	*server.text = '\0';
 	server.answers[REQ] = IBT_CM_NO_RESOURCE;
-	KUNIT_ASSERT_EQ(test, add_rxe(1), 0);
+	KUNIT_ASSERT_EQ(test, add_side(1), 0);
 	EXPECT_HEARD(test, &server, "bound ");
 	EXPECT_OK(test, rebound);
 	*asker.text = '\0';
@@ -74,7 +74,7 @@ static void device_goes_with_a_listener_a_connection_and_a_request(struct kunit 
 
 static long delete_job(struct job *job)
 {
-	return delete_rxe(job->data == &server);
+	return delete_side(job->data == &server);
 }
 
 static void removal_waits_for_a_handler_whose_answer_then_fails(struct kunit *test)
@@ -106,7 +106,7 @@ static void removal_ends_an_open_whose_reply_is_unanswered(struct kunit *test)
 	client.answers[IBT_CM_EVENT_REP_RCV] = IBT_CM_DEFER;
 	job = start_job(test, open_job, NULL);
 	EXPECT_HEARD(test, &client, "REP ");
-	KUNIT_ASSERT_EQ(test, delete_rxe(0), 0);
+	KUNIT_ASSERT_EQ(test, delete_side(0), 0);
 	KUNIT_EXPECT_STREQ(test, (char *)client.text, "REP CLOSED(ABORT) ");
 	EXPECT_STATUS(test, finish_job(test, job), IBT_CM_FAILURE);
 	KUNIT_EXPECT_EQ(test, returns.rc_status, IBT_CM_ABORT);
@@ -126,7 +126,7 @@ static void what_a_client_leaves_is_closed_silently(struct kunit *test)
 
 	ep = (struct endpoint){ .port = 1, .size = PAGE_SIZE };
 	ASSERT_OK(test, ibt_register_client(&ops, NULL, &careless));
-	ASSERT_OK(test, ibt_hca_guid_to_handle(careless, rxe_guid(1), &ep.hca) ?:
+	ASSERT_OK(test, ibt_hca_guid_to_handle(careless, pair_guid(1), &ep.hca) ?:
 		  endpoint_create(&ep));
 	ASSERT_OK(test, ibt_register_service(careless, &desc, SID + 1, 1, &left, NULL) ?:
 			ibt_bind_service(left, ipv4_gid(FAR_IP), NULL, &server, NULL));

@@ -59,6 +59,7 @@ ibt_cm_status_t side_handler(void *arg, ibt_cm_event_t *event, ibt_cm_return_arg
 {
 	struct side *side = arg;
 	ibt_cm_status_t answer = side->answers[event->cm_type];
+	u32 blocked_in;
 
 	atomic_inc(&side->running);
 	side->events[event->cm_type] = *event;
@@ -74,7 +75,9 @@ ibt_cm_status_t side_handler(void *arg, ibt_cm_event_t *event, ibt_cm_return_arg
 		side->react(side, event, ret);
 
 	note_event(side, event);
-	if (!COMES_TRUE(READ_ONCE(side->blocked_in) != event->cm_type))
+	/* For longer than the test waits for anything, since it may block many in turn. */
+	if (read_poll_timeout(READ_ONCE, blocked_in, blocked_in != event->cm_type, 1000,
+			      6 * WAIT_US, false, side->blocked_in))
 		note(side, "stuck ");
 	atomic_dec(&side->running);
 	return answer;
@@ -213,7 +216,7 @@ void renew_sides(struct kunit *test)
 int sides_init(struct kunit *test)
 {
 	ibt_srv_desc_t desc = { .sd_handler = side_handler };
-	int i, err = rxe_pair_init(test);
+	int i, err = pair_init(test);
 	struct fixture *f = test->priv;
 
 	if (err)
@@ -249,7 +252,7 @@ void sides_exit(struct kunit *test)
 	ibt_deregister_service(clnt, service);
 	free_side(test, &client);
 	free_side(test, &server);
-	rxe_pair_exit(test);
+	pair_exit(test);
 }
 
 MODULE_DESCRIPTION("KUnit suites for ibtl_cm and ibtl_sa");

@@ -5,7 +5,7 @@
 
 #include <rdma/ib_cm.h>
 
-#include "fixture/rxe_pair.h"
+#include "fixture/pair.h"
 
 #define SID		0x1122334455ULL
 #define NEAR_IP		0xc0000201
@@ -42,9 +42,9 @@ extern u8 pattern[256];			/* no byte is 0 */
 int sides_init(struct kunit *test);
 void sides_exit(struct kunit *test);
 
-#define CONN_SUITE(suite) RXE_SUITE_ON("ibtl_", suite, sides_init, sides_exit, rxe_pair_suite_exit)
+#define CONN_SUITE(suite) PAIR_SUITE_ON("ibtl_", suite, sides_init, sides_exit, pair_suite_exit)
 #define CONN_TORTURE_SUITE(suite) \
-	RXE_SUITE_ON("torture_", suite, sides_init, sides_exit, rxe_pair_suite_exit)
+	PAIR_SUITE_ON("torture_", suite, sides_init, sides_exit, pair_suite_exit)
 
 ibt_cm_status_t side_handler(void *arg, ibt_cm_event_t *event, ibt_cm_return_args_t *ret, void *buf,
 			     ibt_priv_data_len_t room);

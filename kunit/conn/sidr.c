@@ -74,7 +74,7 @@ static void destination_is_aimed_at_the_services_channel(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, outcome.ud_qkey, ENDPOINT_QKEY);
 	KUNIT_EXPECT_EQ(test, memcmp(returned, pattern, IBT_SIDR_REP_PRIV_DATA_SZ), 0);
 	KUNIT_EXPECT_EQ(test, memcmp(request_data, pattern, IBT_SIDR_REQ_PRIV_DATA_SZ), 0);
-	KUNIT_EXPECT_EQ(test, request.cm_event.sidr_req.sreq_hca_guid, rxe_guid(1));
+	KUNIT_EXPECT_EQ(test, request.cm_event.sidr_req.sreq_hca_guid, pair_guid(1));
 	KUNIT_EXPECT_STREQ(test, (char *)client.text, "");
 
 	wr = ud_send(dest);
@@ -137,7 +137,7 @@ static void removal_ends_a_question_as_a_timeout(struct kunit *test)
 	attr.ud_pkt_lt = 20;
 	drop(CM_SIDR_REQ_ATTR_ID, 99);
 	ASSERT_OK(test, ibt_ud_get_dqpn(&attr, IBT_NONBLOCKING, NULL));
-	KUNIT_ASSERT_EQ(test, delete_rxe(0), 0);
+	KUNIT_ASSERT_EQ(test, delete_side(0), 0);
 	KUNIT_EXPECT_STREQ(test, (char *)client.text, "REP ");
 	KUNIT_EXPECT_EQ(test, reply.cm_event.sidr_rep.srep_status, IBT_CM_SREP_TIMEOUT);
 	EXPECT_STATUS(test, ibt_ud_get_dqpn(&attr, IBT_NONBLOCKING, NULL), IBT_INVALID_PARAM);

@@ -249,12 +249,12 @@ static void replace_far(struct kunit *test)
 {
 	struct fixture *f = test->priv;
 
-	KUNIT_EXPECT_EQ(test, delete_rxe(1), 0);
+	KUNIT_EXPECT_EQ(test, delete_side(1), 0);
 	down_write(&run.far_rwsem);
 	KUNIT_EXPECT_TRUE(test, COMES_TRUE(!atomic_read(&run.served)));
 	EXPECT_OK(test, endpoint_destroy(&far) ?: ibt_close_hca(far.hca));
-	KUNIT_EXPECT_EQ(test, add_rxe(1), 0);
-	EXPECT_OK(test, ibt_open_hca(f->client->clnt, rxe_guid(1), &far.hca));
+	KUNIT_EXPECT_EQ(test, add_side(1), 0);
+	EXPECT_OK(test, ibt_open_hca(f->client->clnt, pair_guid(1), &far.hca));
 	ibt_unbind_all_services(service);
 	KUNIT_EXPECT_TRUE(test, COMES_TRUE(!ibt_bind_service(service, ipv4_gid(FAR_IP), NULL, NULL,
 							     NULL)));

@@ -4,13 +4,13 @@
 #include <ibtl/ibdma.h>
 
 #include "agent.h"
-#include "fixture/rxe_pair.h"
+#include "fixture/pair.h"
 
 static struct agent *join_rxe(struct kunit *test, u32 side, u32 type, u32 flags)
 {
 	struct agent *agent;
 
-	ASSERT_MF(test, try_join(rxe_guid(side), type, flags, &agent));
+	ASSERT_MF(test, try_join(pair_guid(side), type, flags, &agent));
 	return agent;
 }
 
@@ -31,7 +31,7 @@ static void requests_need_a_grh_and_get_replies(struct kunit *test)
 	struct packet *packet = global_packet(test, PLAIN, 0, PLAIN_DATA);
 	struct agent *agent;
 
-	EXPECT_MF(test, try_join(rxe_guid(NEAR), SUBN_MANAGER, 0, &agent), IBMF_NOT_SUPPORTED);
+	EXPECT_MF(test, try_join(pair_guid(NEAR), SUBN_MANAGER, 0, &agent), IBMF_NOT_SUPPORTED);
 	serve(test, join_rxe(test, FAR, PLAIN, 0), echo);
 	ASSERT_MF(test, send_and_wait(packet, SEQ));
 	expect_echo(test, packet, IB_MGMT_MAD_HDR);
@@ -71,7 +71,7 @@ static void the_device_management_agent_answers(struct kunit *test)
 	struct packet *packet = global_packet(test, DEV_MGT_MANAGER, 0, 0);
 	ib_dm_ioc_ctrl_profile_t profile = { .ioc_service_entries = 1, .ioc_id_string = "RoCE" };
 	ib_dm_srv_t service = {};
-	ibdma_hdl_t hdl = ibdma_ioc_register(rxe_guid(FAR), &profile, &service);
+	ibdma_hdl_t hdl = ibdma_ioc_register(pair_guid(FAR), &profile, &service);
 	int status;
 
 	packet->hdr.attr_id = cpu_to_be16(IB_DM_ATTR_IOC_CTRL_PROFILE);
@@ -86,7 +86,7 @@ static void the_device_management_agent_answers(struct kunit *test)
 static void roce_exit(struct kunit *test)
 {
 	unregister_agents(test);
-	rxe_pair_exit(test);
+	pair_exit(test);
 }
 
 static struct kunit_case mad_roce_cases[] = {
@@ -97,4 +97,4 @@ static struct kunit_case mad_roce_cases[] = {
 	{}
 };
 
-MAD_SUITE_ON(mad_roce, rxe_pair_init, roce_exit, rxe_pair_suite_exit);
+MAD_SUITE_ON(mad_roce, pair_init, roce_exit, pair_suite_exit);

@@ -2,6 +2,7 @@
 /* Plugging the HCAs and the cable of the subnet in and out. */
 
 #include <linux/module.h>
+#include <linux/pci.h>
 
 #include "node.h"
 
@@ -13,7 +14,13 @@ static bool user_verbs;
 module_param(user_verbs, bool, 0444);
 MODULE_PARM_DESC(user_verbs, "Let programs make queues, which carry nothing; excludes rdma_rxe");
 
+static bool pci;
+module_param(pci, bool, 0444);
+MODULE_PARM_DESC(pci, "The HCAs do their DMA as the first of QEMU's pci-testdev devices");
+
 static DEFINE_MUTEX(plug_lock);
+static const struct subnet_model *model = subnet_models;
+static struct pci_dev *dma_device;
 static bool cable = true;
 static uint hcas = BIT(SUBNET_SIDES) - 1;
 static bool running;	/* kernel_param_lock(); parameters are also set before init */
@@ -31,6 +38,8 @@ static void set_hca(struct subnet_node *node, struct swhca *hca)
 	spin_lock_irq(&wire_lock);
 	node->hca = hca;
 	node->leaving = false;
+	node->holds_sends = false;
+	node->is_dead = false;
 	spin_unlock_irq(&wire_lock);
 }
 
@@ -41,14 +50,14 @@ static void set_hca(struct subnet_node *node, struct swhca *hca)
 static void go_deaf(struct ib_device *ibdev, void *data)
 {
 	struct subnet_node *node = data;
-	u32 qpn;
+	struct node_qp *qp;
+	unsigned long qpn;
 
 	spin_lock_irq(&wire_lock);
 	node->leaving = true;
 	spin_unlock_irq(&wire_lock);
-	for (qpn = 0; qpn < ARRAY_SIZE(node->qps); qpn++)
-		if (node->qps[qpn])
-			flush_work(&node->qps[qpn]->ibqp.recv_cq->work);
+	xa_for_each_range(&node->qps, qpn, qp, 0, 1)
+		flush_work(&qp->ibqp.recv_cq->work);
 }
 
 static struct ib_client client;
@@ -63,23 +72,55 @@ static int recognise(struct ib_device *ibdev)
 
 static struct ib_client client = { .name = KBUILD_MODNAME, .add = recognise, .remove = go_deaf };
 
-static void describe(struct swhca *hca, u32 side, bool is_active)
+static void describe_device(struct swhca *hca, u32 side)
 {
-	struct ib_port_attr *port = &hca->ports[NODE_PORT].attr;
-
 	snprintf(hca->ibdev.node_desc, sizeof(hca->ibdev.node_desc), "ibtl subnet %u", side);
+	hca->ibdev.ops.driver_id = model->id;
+	hca->ibdev.local_dma_lkey = NODE_DMA_LKEY;
+	/* hfi1 and qib, on rdmavt, copy with the processor. */
+	if (dma_device && !model->key_0_opens_all)
+		hca->dma_device = &dma_device->dev;
 	hca->attr = (struct ib_device_attr){
 		.sys_image_guid = hca->ibdev.node_guid,
 		.vendor_id = SUBNET_GUID(side) >> 40,
 		.vendor_part_id = 0x1b71,
 		.hw_ver = 1,
-		.max_qp_wr = SZ_4K,
-		.max_cqe = SZ_16K,
-		.max_send_sge = 2,
-		.max_recv_sge = 1,
+		.device_cap_flags = IB_DEVICE_MEM_MGT_EXTENSIONS | IB_DEVICE_RC_RNR_NAK_GEN,
+		.kernel_cap_flags = IBK_LOCAL_DMA_LKEY,
+		.max_pd = SZ_1M,
+		.max_ah = SZ_1M,
+		.max_qp = SZ_1M,
+		.max_qp_wr = NODE_MAX_WR,
+		.max_qp_rd_atom = 16,
+		.max_qp_init_rd_atom = 16,
+		.max_cq = SZ_1M,
+		.max_cqe = NODE_MAX_CQE,
+		.max_send_sge = NODE_MAX_SGE,
+		.max_recv_sge = NODE_MAX_SGE,
+		.max_sge_rd = NODE_MAX_SGE_RD,
+		.max_srq = SZ_1M,
+		.max_srq_wr = NODE_MAX_WR,
+		.max_srq_sge = NODE_MAX_SGE,
+		.max_mr = SZ_1M,
+		.max_mr_size = U64_MAX,
+		.max_fast_reg_page_list_len = model->max_pages,
+		.page_size_cap = model->page_sizes,
+		.atomic_cap = model->atomics,
+		.max_mcast_grp = SZ_1K,
 		.max_pkeys = NODE_PKEYS,
 	};
+}
 
+static void describe_ports(struct swhca *hca, u32 side, bool is_active)
+{
+	struct ib_port_attr *port = &hca->ports[hca->nports].attr;
+
+	if (model->first_port_is_dead) {
+		hca->ports[1].attr.state = IB_PORT_DOWN;
+		hca->ports[1].attr.phys_state = IB_PORT_PHYS_STATE_POLLING;
+		hca->ports[1].attr.lid = 0;
+	}
+	is_active |= model->is_roce;
 	port->state = !cable ? IB_PORT_DOWN : is_active ? IB_PORT_ACTIVE : IB_PORT_INIT;
 	port->phys_state = cable ? IB_PORT_PHYS_STATE_LINK_UP : IB_PORT_PHYS_STATE_POLLING;
 	port->lid = is_active ? SUBNET_LID(side) : 0;
@@ -90,7 +131,14 @@ static void describe(struct swhca *hca, u32 side, bool is_active)
 
 static int plug_locked(struct subnet_node *node, bool is_active)
 {
-	struct swhca_config config = { SUBNET_GUID(node->side), 1, NULL, NODE_PKEYS, NODE_GIDS };
+	static const enum swhca_link roce[] = { SWHCA_ROCE };
+	struct swhca_config config = {
+		.guid = SUBNET_GUID(node->side),
+		.nports = 1 + model->first_port_is_dead,
+		.links = model->is_roce ? roce : NULL,
+		.npkeys = NODE_PKEYS,
+		.ngids = NODE_GIDS,
+	};
 	struct swhca *hca;
 	int err;
 
@@ -100,8 +148,15 @@ static int plug_locked(struct subnet_node *node, bool is_active)
 	if (!hca)
 		return -ENOMEM;
 
-	describe(hca, node->side, is_active);
+	describe_device(hca, node->side);
+	describe_ports(hca, node->side, is_active);
 	ib_set_device_ops(&hca->ibdev, &node_verbs);
+	ib_set_device_ops(&hca->ibdev, &node_cq_verbs);
+	ib_set_device_ops(&hca->ibdev, &node_memory_verbs);
+	ib_set_device_ops(&hca->ibdev, &node_qp_verbs);
+	ib_set_device_ops(&hca->ibdev, &node_post_verbs);
+	node->model = model;
+	node->port = config.nports;
 	if (user_verbs)
 		node_offer_user_verbs(&hca->ibdev);
 	node->info = (struct ib_port_info){};
@@ -155,6 +210,36 @@ void subnet_set_cable(bool plugged)
 }
 EXPORT_SYMBOL_GPL(subnet_set_cable);
 
+void subnet_set_model(const struct subnet_model *next)
+{
+	mutex_lock(&plug_lock);
+	model = next;
+	mutex_unlock(&plug_lock);
+}
+EXPORT_SYMBOL_GPL(subnet_set_model);
+
+void subnet_hold_sends(u32 side, bool held)
+{
+	struct node_qp *qp;
+	unsigned long qpn;
+
+	spin_lock_irq(&wire_lock);
+	nodes[side].holds_sends = held;
+	xa_for_each(&nodes[side].qps, qpn, qp)
+		node_serve(qp);
+	spin_unlock_irq(&wire_lock);
+}
+EXPORT_SYMBOL_GPL(subnet_hold_sends);
+
+void subnet_kill(u32 side)
+{
+	spin_lock_irq(&wire_lock);
+	nodes[side].is_dead = true;
+	spin_unlock_irq(&wire_lock);
+	swhca_event(nodes[side].hca, 0, IB_EVENT_DEVICE_FATAL);
+}
+EXPORT_SYMBOL_GPL(subnet_kill);
+
 static int plug_as_asked(void)
 {
 	int err = 0;
@@ -194,6 +279,42 @@ static const struct kernel_param_ops cable_ops = { .set = set_cable, .get = para
 module_param_cb(cable, &cable_ops, &cable, 0644);
 MODULE_PARM_DESC(cable, "The cable is plugged in");
 
+static int set_model(const char *text, const struct kernel_param *param)
+{
+	const struct subnet_model *named = subnet_find_model(text);
+
+	if (!named)
+		return -EINVAL;
+
+	subnet_set_model(named);
+	return 0;
+}
+
+static int list_models(char *text, const struct kernel_param *param)
+{
+	const struct subnet_model *each;
+	int len = 0;
+
+	for (each = subnet_models; each->name; each++)
+		len += sysfs_emit_at(text, len, "%s\n", each->name);
+	return len;
+}
+
+static const struct kernel_param_ops model_ops = { .set = set_model, .get = list_models };
+module_param_cb(model, &model_ops, NULL, 0644);
+MODULE_PARM_DESC(model, "The driver that new HCAs stand for; reading lists the choices");
+
+/* It has no driver, and nothing but its identity is used. */
+static int borrow_pci_device(void)
+{
+	dma_device = pci_get_device(PCI_VENDOR_ID_REDHAT, 0x0005, NULL);
+	if (!dma_device)
+		return -ENODEV;
+
+	dma_set_max_seg_size(&dma_device->dev, SZ_2G);
+	return dma_set_mask_and_coherent(&dma_device->dev, DMA_BIT_MASK(64));
+}
+
 static void subnet_exit(void)
 {
 	kernel_param_lock(THIS_MODULE);
@@ -202,15 +323,24 @@ static void subnet_exit(void)
 	plug_as_asked();
 	kernel_param_unlock(THIS_MODULE);
 	ib_unregister_client(&client);
+	pci_dev_put(dma_device);
 }
 module_exit(subnet_exit);
 
 static int __init subnet_init(void)
 {
-	int err = ib_register_client(&client);
+	int side, err = pci ? borrow_pci_device() : 0;
 
-	if (err)
+	for (side = 0; side < SUBNET_SIDES; side++) {
+		xa_init_flags(&nodes[side].qps, XA_FLAGS_ALLOC);
+		xa_init_flags(&nodes[side].regions, XA_FLAGS_ALLOC);
+	}
+	if (!err)
+		err = ib_register_client(&client);
+	if (err) {
+		pci_dev_put(dma_device);
 		return err;
+	}
 
 	kernel_param_lock(THIS_MODULE);
 	running = true;

@@ -25,7 +25,7 @@ struct request {
 
 static void raise_events(struct subnet_node *node, unsigned long events)
 {
-	struct ib_event event = { .device = &node->hca->ibdev, .element.port_num = NODE_PORT };
+	struct ib_event event = { .device = &node->hca->ibdev, .element.port_num = node->port };
 	unsigned int type;
 
 	for_each_set_bit(type, &events, BITS_PER_LONG) {
@@ -79,7 +79,7 @@ static u16 node_info(struct request *request)
 		.partition_cap = cpu_to_be16(NODE_PKEYS),
 		.device_id = cpu_to_be16(hca->attr.vendor_part_id),
 		.revision = cpu_to_be32(hca->attr.hw_ver),
-		.local_port_num = NODE_PORT,
+		.local_port_num = request->node->port,
 		.vendor_id = { vendor >> 16, (u8)(vendor >> 8), (u8)vendor },
 	};
 	return request->is_set ? UNSUPPORTED : 0;
@@ -128,7 +128,7 @@ static u16 port_info(struct request *request)
 {
 	const struct ib_port_attr *attr = &request->port->attr;
 	struct ib_port_info *info = request->data;
-	u16 status = request->modifier > NODE_PORT ? INVALID : 0;
+	u16 status = request->modifier > request->node->port ? INVALID : 0;
 
 	if (request->is_set && !status)
 		status = set_port_info(request);
@@ -139,7 +139,7 @@ static u16 port_info(struct request *request)
 	info->lid = cpu_to_be16(attr->lid);
 	info->sm_lid = cpu_to_be16(attr->sm_lid);
 	info->cap_mask = cpu_to_be32(attr->port_cap_flags);
-	info->local_port_num = NODE_PORT;
+	info->local_port_num = request->node->port;
 	info->link_width_enabled = WIDTHS_UP_TO_4X;
 	info->link_width_supported = WIDTHS_UP_TO_4X;
 	info->link_width_active = attr->active_width;

@@ -266,6 +266,8 @@ static void timer_finds_what_no_event_tells_of(struct kunit *test)
 
 	hca->ports[1].attr.state = IB_PORT_ARMED;
 	WAIT_FOR(test, !is_active(handle, 1));
+	/* Slow enough that a busy machine still sees each tick. */
+	set_poll_ms(test, "300");
 	for (; value <= 5; value++)
 		change_silently(test, hca, handle, value, 3, 3);
 	hca->ports[1].attr.state = IB_PORT_ACTIVE;

@@ -3,7 +3,7 @@
 
 #include <linux/inet.h>
 
-#include "fixture/rxe_pair.h"
+#include "fixture/pair.h"
 
 #define MAX_SOURCES 24
 
@@ -356,7 +356,31 @@ static void sources_exit(struct kunit *test)
 	fixture_exit(test);
 }
 
+static void carry_only_mads(struct swhca *hca)
+{
+	hca->ibdev.port_data[1].immutable.core_cap_flags =
+		RDMA_CORE_CAP_IB_MAD | RDMA_CORE_CAP_IB_SMI;
+}
+
+static void port_that_carries_only_mads_is_no_source(struct kunit *test)
+{
+	struct swhca *hca = make_hca(test, (struct swhca_config){ UNKNOWN_GUID, 1, NULL, 1, 1 });
+	struct ibt_source_filter filter = { .hca_guid = UNKNOWN_GUID };
+	ibt_path_attr_t attr = { .pa_hca_guid = UNKNOWN_GUID };
+	ibtl_cm_port_list_t *list;
+	struct ibt_source source;
+	uint_t count;
+
+	hca->before_clients = carry_only_mads;
+	plug(test, hca);
+	EXPECT_OK(test, ibt_get_port_state_byguid(UNKNOWN_GUID, 1, NULL, NULL));
+	EXPECT_OK(test, ibt_get_sources(&filter, &source, 1, &count));
+	KUNIT_EXPECT_EQ(test, count, 0);
+	KUNIT_EXPECT_NE(test, ibtl_cm_get_active_plist(&attr, 0, &list), IBT_SUCCESS);
+}
+
 static struct kunit_case sources_cases[] = {
+	KUNIT_CASE(port_that_carries_only_mads_is_no_source),
 	KUNIT_CASE(full_members_come_first_and_then_higher_rates),
 	KUNIT_CASE(source_has_all_that_a_sender_needs),
 	KUNIT_CASE(port_that_is_not_active_or_stale_or_in_no_partition_is_no_source),

@@ -77,7 +77,8 @@ static int get_port_immutable(struct ib_device *ibdev, u32 num, struct ib_port_i
 
 	fixed->core_cap_flags = protocols[port->link];
 	if (ibdev->ops.process_mad) {
-		fixed->core_cap_flags = RDMA_CORE_PORT_IBA_IB;
+		fixed->core_cap_flags = port->link == SWHCA_ROCE ? RDMA_CORE_PORT_IBA_ROCE :
+								   RDMA_CORE_PORT_IBA_IB;
 		fixed->max_mad_size = IB_MGMT_MAD_SIZE;
 	}
 	fixed->pkey_tbl_len = port->attr.pkey_tbl_len;
@@ -268,7 +269,7 @@ EXPORT_SYMBOL_GPL(swhca_alloc);
 /* Once only. */
 int swhca_register(struct swhca *hca)
 {
-	int err = ib_register_device(&hca->ibdev, "swhca%d", NULL);
+	int err = ib_register_device(&hca->ibdev, "swhca%d", hca->dma_device);
 
 	hca->registered = !err;
 	return err;

@@ -2,7 +2,7 @@
 /*
  * A software HCA whose "hardware" is plain memory. It registers with the real
  * ib_core, so events take the path that a driver's do. It has no verbs;
- * ../subnet adds those that management datagrams need.
+ * ../subnet adds them.
  *
  * Change a field, then call swhca_event(); leave that out to lose the event.
  */
@@ -49,6 +49,7 @@ struct swhca {
 	struct swhca_port *ports;	/* from 1 */
 	u32 nports;
 	bool registered;
+	struct device *dma_device;	/* or NULL, and then DMA addresses are the kernel's */
 
 	bool ignores_caps;		/* modify_port reports success and does nothing */
 	bool ignores_qkey_reset;

@@ -2,7 +2,7 @@
 /* Resources and traffic on rxe, while its devices are removed, and while allocations fail. */
 
 #include "torture.h"
-#include "fixture/rxe_pair.h"
+#include "fixture/pair.h"
 
 #define TALKERS 3
 
@@ -204,8 +204,8 @@ static ibt_status_t converse(struct talker *talker)
 	u32 left, side = below(&talker->random, 2);
 	ibt_status_t status;
 
-	status = ibt_open_hca(talker->clnt, rxe_guid(side), &a->hca) ?:
-		 ibt_open_hca(talker->clnt, rxe_guid(!side), &b->hca) ?:
+	status = ibt_open_hca(talker->clnt, pair_guid(side), &a->hca) ?:
+		 ibt_open_hca(talker->clnt, pair_guid(!side), &b->hca) ?:
 		 endpoint_create(a) ?: endpoint_create(b) ?:
 		 endpoint_connect(a, &b->self) ?: endpoint_connect(b, &a->self) ?:
 		 endpoint_receive(b, b->rc, 0, SZ_1K) ?: endpoint_receive(b, b->ud, SZ_1K, SZ_1K) ?:
@@ -255,7 +255,7 @@ static bool is_ready(u32 side)
 {
 	ibtl_cm_hca_port_t found;
 
-	return !ibtl_cm_get_hca_port(gid_of(IB_GID_DEFAULT_PREFIX, rxe_guid(side)), 0, &found) &&
+	return !ibtl_cm_get_hca_port(gid_of(IB_GID_DEFAULT_PREFIX, pair_guid(side)), 0, &found) &&
 	       !found.hp_sgid_ix;
 }
 
@@ -284,7 +284,7 @@ static void devices_go_in_the_middle_of_traffic(struct kunit *test)
 		if (!COMES_TRUE(atomic_read(&storm->exchanges) > goal))
 			break;
 		atomic_inc(&storm->upheavals);
-		KUNIT_ASSERT_EQ(test, delete_rxe(side) ?: add_rxe(side), 0);
+		KUNIT_ASSERT_EQ(test, delete_side(side) ?: add_side(side), 0);
 		WAIT_FOR(test, is_ready(side));
 		atomic_inc(&storm->upheavals);
 	}
@@ -316,7 +316,7 @@ static void each_allocation_of_each_resource_fails_in_turn(struct kunit *test)
 	need_failslab(test);
 	ASSERT_OK(test, endpoint_receive(&near, near.ud, 0, 64) ?: endpoint_post(&far, &wr, 0, 8));
 	wc = next_completion(test, near.recv_cq);
-	holdings = hca_file(test, rxe_guid(0), "resources");
+	holdings = hca_file(test, pair_guid(0), "resources");
 
 	for (nth = 1; failed; nth++) {
 		ibt_status_t status, wrong = IBT_SUCCESS;
@@ -335,7 +335,7 @@ static void each_allocation_of_each_resource_fails_in_turn(struct kunit *test)
 	}
 	kunit_info(test, "allocations: %d; refused: %d\n", nth - 2, refused);
 	KUNIT_EXPECT_GT(test, refused, 10);
-	KUNIT_EXPECT_STREQ(test, hca_file(test, rxe_guid(0), "resources"), holdings);
+	KUNIT_EXPECT_STREQ(test, hca_file(test, pair_guid(0), "resources"), holdings);
 }
 
 static void posting_and_polling_allocate_nothing(struct kunit *test)
@@ -365,4 +365,4 @@ static struct kunit_case traffic_cases[] = {
 	{}
 };
 
-RXE_SUITE("torture_", traffic);
+PAIR_SUITE("torture_", traffic);

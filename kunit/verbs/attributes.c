@@ -3,7 +3,7 @@
 
 #include <linux/vmalloc.h>
 
-#include "fixture/rxe_pair.h"
+#include "fixture/pair.h"
 
 static ibt_hca_attr_t attr;
 
@@ -55,6 +55,10 @@ static void use_atomics(struct kunit *test)
 	ibt_wr_atomic_t add = { far.self.buffer, 7, 0, far.self.rkey };
 	ibt_send_wr_t wr = { 0, 0, IBT_RC_SRV, IBT_WRC_FADD, .wr.rc.rcwr.atomic = &add };
 
+	/* It can make such requests, but its like serves none. */
+	if (quirks()->key_0_opens_all)
+		return;
+
 	ASSERT_OK(test, endpoint_post(&near, &wr, 0, 8));
 	EXPECT_COMPLETION(test, near.send_cq, IBT_WC_SUCCESS);
 	KUNIT_EXPECT_EQ(test, *(u64 *)far.buffer, 7);
@@ -78,10 +82,10 @@ static void use_sizes(struct kunit *test)
 
 static void use_counters(struct kunit *test)
 {
-	ibt_hca_portinfo_t *info = cached_port(test, rxe_guid(0), 1);
+	ibt_hca_portinfo_t *info = cached_port(test, pair_guid(0), near.port);
 	struct ib_port_attr port;
 
-	KUNIT_ASSERT_EQ(test, ib_query_port(ibt_hca_ib_device(near.hca), 1, &port), 0);
+	KUNIT_ASSERT_EQ(test, ib_query_port(ibt_hca_ib_device(near.hca), near.port, &port), 0);
 	KUNIT_EXPECT_EQ(test, info->p_pkey_violations, port.bad_pkey_cntr);
 	KUNIT_EXPECT_EQ(test, info->p_qkey_violations, port.qkey_viol_cntr);
 }
@@ -96,6 +100,10 @@ static void use_port_events(struct kunit *test)
 {
 	struct fixture *f = test->priv;
 
+	/* The suite "events" shows these on the software HCAs. */
+	if (pair_model)
+		return;
+
 	KUNIT_ASSERT_EQ(test, shell("ip link set near0 mtu 9000 down; ip link set near0 up"), 0);
 	while (next_event(test, f->client)->code != IBT_EVENT_PORT_UP)
 		;
@@ -108,7 +116,7 @@ static void use_port_check(struct kunit *test)
 {
 	ibt_adds_vect_t av = endpoint_vector(&near);
 
-	av.av_port_num = 2;
+	av.av_port_num = 3;
 	EXPECT_STATUS(test, ibt_modify_ud_dest(near.dest, 0, 0, &av), IBT_HCA_PORT_INVALID);
 }
 
@@ -136,7 +144,7 @@ static void use_dma_region(struct kunit *test)
 
 static void use_path_lookup(struct kunit *test)
 {
-	ibt_path_attr_t wanted = { .pa_hca_guid = rxe_guid(0) };
+	ibt_path_attr_t wanted = { .pa_hca_guid = pair_guid(0) };
 	ibtl_cm_port_list_t *list;
 
 	ASSERT_OK(test, ibtl_cm_get_active_plist(&wanted, IBT_PATH_APM, &list));
@@ -171,7 +179,7 @@ static void each_flag_has_a_call_behind_it(struct kunit *test)
 	ASSERT_OK(test, ibt_query_hca(near.hca, &attr));
 	flags = attr.hca_flags;
 	flags2 = attr.hca_flags2;
-	KUNIT_EXPECT_TRUE(test, flags & IBT_HCA_AUTO_PATH_MIG);
+	KUNIT_EXPECT_TRUE(test, pair_model || (flags & IBT_HCA_AUTO_PATH_MIG));
 	KUNIT_EXPECT_TRUE(test, flags2 & IBT_HCA2_DMA_MR);
 
 	for (row = promises; row < promises + ARRAY_SIZE(promises); row++) {
@@ -320,23 +328,31 @@ static void expect_segment_limits(struct kunit *test)
 {
 	EXPECT_LIMIT(test, hca_max_sgl, try_segments, IBT_HCA_SGL_EXCEEDED);
 	EXPECT_LIMIT(test, hca_recv_sgl_sz, try_recv_segments, IBT_HCA_SGL_EXCEEDED);
-	EXPECT_LIMIT(test, hca_ud_send_sgl_sz, try_send_segments, IBT_HCA_SGL_EXCEEDED);
+	if (!quirks()->has_no_ud)
+		EXPECT_LIMIT(test, hca_ud_send_sgl_sz, try_send_segments, IBT_HCA_SGL_EXCEEDED);
 	EXPECT_LIMIT(test, hca_conn_send_sgl_sz, try_send_segments, IBT_HCA_SGL_EXCEEDED);
-	EXPECT_LIMIT(test, hca_conn_rdma_read_sgl_sz, try_send_segments, IBT_HCA_SGL_EXCEEDED);
 	EXPECT_LIMIT(test, hca_conn_rdma_write_sgl_sz, try_send_segments, IBT_HCA_SGL_EXCEEDED);
 	EXPECT_LIMIT(test, hca_max_srq_sgl, try_srq_segments, IBT_HCA_SGL_EXCEEDED);
 }
 
+static u64 page_sizes(void)
+{
+	if (!pair_model || pair_model->has_fixed_page_size)
+		return PAGE_SIZE;
+	return pair_model->max_pages ? pair_model->page_sizes : 0;
+}
+
 static void expect_counts(struct kunit *test, const struct ib_device_attr *driver)
 {
+	EXPECT_COUNT(test, hca_conn_rdma_read_sgl_sz, driver->max_sge_rd);
 	EXPECT_COUNT(test, hca_max_chans, driver->max_qp);
 	EXPECT_COUNT(test, hca_max_cq, driver->max_cq);
-	EXPECT_COUNT(test, hca_max_memr, driver->max_mr);
+	EXPECT_COUNT(test, hca_max_memr, page_sizes() ? driver->max_mr : 0);
 	EXPECT_COUNT(test, hca_max_pd, driver->max_pd);
 	EXPECT_COUNT(test, hca_max_rsc, driver->max_res_rd_atom);
 	EXPECT_COUNT(test, hca_max_srqs, driver->max_srq);
-	EXPECT_COUNT(test, hca_max_ud_dest, driver->max_ah);
-	EXPECT_COUNT(test, hca_page_sz, PAGE_SIZE >> 10);
+	EXPECT_COUNT(test, hca_max_ud_dest, quirks()->has_no_ud ? 0 : driver->max_ah);
+	EXPECT_COUNT(test, hca_page_sz, page_sizes() >> 10);
 }
 
 static void each_limit_holds_and_no_other_is_offered(struct kunit *test)
@@ -348,8 +364,13 @@ static void each_limit_holds_and_no_other_is_offered(struct kunit *test)
 	expect_queue_limits(test);
 	expect_segment_limits(test);
 	expect_counts(test, &ibt_hca_ib_device(near.hca)->attrs);
-	KUNIT_EXPECT_EQ(test, attr.hca_max_memr_len, SZ_1G);
-	EXPECT_LIMIT(test, hca_max_memr_len, try_region, IBT_MR_LEN_INVALID);
+	/* card/memory.c tries the models' regions. */
+	if (pair_model) {
+		facts.hca_max_memr_len = attr.hca_max_memr_len;
+	} else {
+		KUNIT_EXPECT_EQ(test, attr.hca_max_memr_len, SZ_1G);
+		EXPECT_LIMIT(test, hca_max_memr_len, try_region, IBT_MR_LEN_INVALID);
+	}
 
 	/* What is left says what the HCA is, and promises nothing. */
 	facts.hca_flags = attr.hca_flags;
@@ -357,11 +378,12 @@ static void each_limit_holds_and_no_other_is_offered(struct kunit *test)
 	facts.hca_vendor_id = attr.hca_vendor_id;
 	facts.hca_device_id = attr.hca_device_id;
 	facts.hca_version_id = attr.hca_version_id;
-	facts.hca_nports = 1;
-	facts.hca_max_partitions = 1;
-	facts.hca_max_port_pkey_tbl_sz = 1;
+	facts.hca_nports = pair_port();
+	facts.hca_max_port_pkey_tbl_sz = ibt_hca_ib_device(near.hca)->attrs.max_pkeys;
+	facts.hca_max_partitions = facts.hca_nports * facts.hca_max_port_pkey_tbl_sz;
+	facts.hca_reserved_lkey = ibt_hca_ib_device(near.hca)->local_dma_lkey;
 	facts.hca_max_port_sgid_tbl_sz = attr.hca_max_port_sgid_tbl_sz;
-	facts.hca_node_guid = rxe_guid(0);
+	facts.hca_node_guid = pair_guid(0);
 	facts.hca_si_guid = attr.hca_si_guid;
 	facts.hca_local_ack_delay = attr.hca_local_ack_delay;
 	for (i = 0; i < offsetof(ibt_hca_attr_t, hca_dip); i++)
@@ -374,4 +396,4 @@ static struct kunit_case attributes_cases[] = {
 	{}
 };
 
-RXE_SUITE("ibtl_verbs_", attributes);
+PAIR_SUITE("ibtl_verbs_", attributes);

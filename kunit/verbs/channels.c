@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Making channels, stepping them through their states, and the CM's helpers. */
 
-#include "fixture/rxe_pair.h"
+#include "fixture/pair.h"
 
 #define EXPECT_STATE(test, qp, want) \
 	KUNIT_EXPECT_EQ(test, query_qp(test, qp)->qp_info.qp_state, want)
@@ -24,7 +24,7 @@ static void fill_rc_info(ibt_qp_info_t *info)
 
 	memset(info, 0xa5, sizeof(*info));
 	info->qp_trans = IBT_RC_SRV;
-	info->qp_flags = IBT_CEP_RDMA_RD | IBT_CEP_ATOMIC;
+	info->qp_flags = quirks()->key_0_opens_all ? 0 : IBT_CEP_RDMA_RD | IBT_CEP_ATOMIC;
 	rc->rc_sq_psn = 0x123456;
 	rc->rc_rq_psn = 0x654321;
 	rc->rc_dst_qpn = 77;
@@ -34,7 +34,7 @@ static void fill_rc_info(ibt_qp_info_t *info)
 	rc->rc_rdma_ra_in = 8;
 	rc->rc_min_rnr_nak = IBT_RNR_NAK_10ms;
 	rc->rc_path_mtu = IB_MTU_512;
-	rc->rc_path = (ibt_cep_path_t){ endpoint_vector(&near), 0, 1, { 14 } };
+	rc->rc_path = (ibt_cep_path_t){ endpoint_vector(&near), 0, near.port, { 14 } };
 	rc->rc_path.cep_adds_vect.av_port_num = 99;
 }
 
@@ -71,6 +71,7 @@ static void bad_queue_pairs_are_refused(struct kunit *test)
 	ibt_srq_sizes_t sizes = {};
 	ibt_pd_hdl_t other;
 
+	NEED_UD(test);
 	EXPECT_STATUS(test, try_qp(IBT_UC_RQP, shared), IBT_NOT_SUPPORTED);
 	EXPECT_STATUS(test, try_qp(IBT_RD_RQP, shared), IBT_NOT_SUPPORTED);
 	EXPECT_STATUS(test, try_qp(9, shared), IBT_CHAN_SRV_TYPE_INVALID);
@@ -93,12 +94,18 @@ static void bad_queue_pairs_are_refused(struct kunit *test)
 	EXPECT_OK(test, ibt_free_pd(near.hca, other));
 }
 
+static u16 first_bad_pkey_index(void)
+{
+	return ibt_hca_ib_device(near.hca)->attrs.max_pkeys;
+}
+
 static void bad_channels_are_refused(struct kunit *test)
 {
 	ibt_rc_chan_alloc_args_t rc = rc_args(&near);
 	ibt_ud_chan_alloc_args_t ud = ud_args(&near);
 	ibt_channel_hdl_t chan;
 
+	NEED_UD(test);
 	EXPECT_STATUS(test, ibt_alloc_rc_channel(near.hca, IBT_ACHAN_USES_SRQ, &rc, &chan, NULL),
 		      IBT_INVALID_PARAM);
 	EXPECT_STATUS(test, ibt_alloc_rc_channel(near.hca, IBT_ACHAN_CLONE, &rc, &chan, NULL),
@@ -109,13 +116,13 @@ static void bad_channels_are_refused(struct kunit *test)
 	rc.rc_clone_chan = near.ud;
 	EXPECT_STATUS(test, ibt_alloc_rc_channel(near.hca, IBT_ACHAN_CLONE, &rc, &chan, NULL),
 		      IBT_CHAN_SRV_TYPE_INVALID);
-	rc.rc_hca_port_num = 2;
+	rc.rc_hca_port_num = 3;
 	EXPECT_STATUS(test, ibt_alloc_rc_channel(near.hca, 0, &rc, &chan, NULL),
 		      IBT_HCA_PORT_INVALID);
 
 	EXPECT_STATUS(test, ibt_alloc_ud_channel(near.hca, IBT_ACHAN_DEFER_ALLOC, &ud, &chan, NULL),
 		      IBT_NOT_SUPPORTED);
-	ud.ud_pkey_ix = 1;
+	ud.ud_pkey_ix = first_bad_pkey_index();
 	EXPECT_STATUS(test, ibt_alloc_ud_channel(near.hca, 0, &ud, &chan, NULL),
 		      IBT_PKEY_IX_ILLEGAL);
 	ud.ud_hca_port_num = 0;
@@ -132,18 +139,20 @@ static void clones_take_after_their_originals(struct kunit *test)
 	ibt_ud_chan_query_attr_t ud;
 	ibt_channel_hdl_t chan;
 
+	NEED_UD(test);
+	NEED_RDMA(test);
 	ASSERT_OK(test, ibt_alloc_rc_channel(near.hca, IBT_ACHAN_CLONE, &rc_from, &chan, NULL));
 	EXPECT_OK(test, ibt_query_rc_channel(chan, &rc));
 	EXPECT_STATUS(test, ibt_query_ud_channel(chan, &ud), IBT_CHAN_SRV_TYPE_INVALID);
 	EXPECT_STATUS(test, ibt_query_rc_channel(chan, NULL), IBT_INVALID_PARAM);
 	EXPECT_OK(test, ibt_free_channel(chan));
 	KUNIT_EXPECT_EQ(test, rc.rc_state, IBT_STATE_INIT);
-	KUNIT_EXPECT_EQ(test, rc.rc_hca_guid, rxe_guid(0));
+	KUNIT_EXPECT_EQ(test, rc.rc_hca_guid, pair_guid(0));
 	KUNIT_EXPECT_TRUE(test, rc.rc_pd == near.pd && rc.rc_scq == near.send_cq);
 	KUNIT_EXPECT_TRUE(test, rc.rc_rcq == near.recv_cq && !rc.rc_srq);
 	KUNIT_EXPECT_GE(test, rc.rc_chan_sizes.cs_rq, ENDPOINT_DEPTH);
 	KUNIT_EXPECT_EQ(test, rc.rc_control, IBT_CEP_RDMA_RD | IBT_CEP_RDMA_WR | IBT_CEP_ATOMIC);
-	KUNIT_EXPECT_EQ(test, rc.rc_prim_path.cep_hca_port_num, 1);
+	KUNIT_EXPECT_EQ(test, rc.rc_prim_path.cep_hca_port_num, near.port);
 
 	ASSERT_OK(test, ibt_alloc_ud_channel(near.hca, IBT_ACHAN_CLONE, &ud_from, &chan, NULL));
 	EXPECT_OK(test, ibt_query_ud_channel(chan, &ud));
@@ -151,7 +160,7 @@ static void clones_take_after_their_originals(struct kunit *test)
 	EXPECT_OK(test, ibt_free_channel(chan));
 	KUNIT_EXPECT_EQ(test, ud.ud_state, IBT_STATE_RTS);
 	KUNIT_EXPECT_EQ(test, ud.ud_qkey, ENDPOINT_QKEY);
-	KUNIT_EXPECT_EQ(test, ud.ud_hca_port_num, 1);
+	KUNIT_EXPECT_EQ(test, ud.ud_hca_port_num, near.port);
 	KUNIT_EXPECT_NE(test, ud.ud_qpn, near.self.ud_qpn);
 	KUNIT_EXPECT_GE(test, ud.ud_chan_sizes.cs_sq_sgl, ENDPOINT_SEGMENTS);
 }
@@ -175,6 +184,7 @@ static void each_step_reads_its_fields(struct kunit *test)
 	struct ib_qp_attr driver;
 	ibt_qp_hdl_t qp;
 
+	NEED_RDMA(test);
 	driver_ops()->modify_qp = note_mac;
 	qp = rc_qp_in(test, IBT_STATE_RTS, &info);
 	info = query_qp(test, qp)->qp_info;
@@ -188,7 +198,7 @@ static void each_step_reads_its_fields(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, rc->rc_min_rnr_nak, IBT_RNR_NAK_10ms);
 	KUNIT_EXPECT_EQ(test, rc->rc_path_mtu, IB_MTU_512);
 	KUNIT_EXPECT_EQ(test, rc->rc_path.cep_cm_opaque1, 14);
-	KUNIT_EXPECT_EQ(test, av->av_port_num, 1);
+	KUNIT_EXPECT_EQ(test, av->av_port_num, near.port);
 	KUNIT_EXPECT_EQ(test, av->av_dgid.gid_guid, far.self.gid.gid_guid);
 	KUNIT_EXPECT_EQ(test, av->av_sgid.gid_guid, near.self.gid.gid_guid);
 
@@ -202,7 +212,8 @@ static void each_step_reads_its_fields(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, driver.qp_access_flags,
 			IB_ACCESS_REMOTE_READ | IB_ACCESS_REMOTE_WRITE);
 	KUNIT_EXPECT_EQ(test, driver.timeout, 14);
-	KUNIT_EXPECT_EQ(test, memcmp(peer_mac, "\2\0\0\0\0\2", ETH_ALEN), 0);
+	if (!pair_model)
+		KUNIT_EXPECT_EQ(test, memcmp(peer_mac, "\2\0\0\0\0\2", ETH_ALEN), 0);
 	EXPECT_OK(test, ibt_free_qp(qp));
 }
 
@@ -242,8 +253,10 @@ static void move_is_made_or_changes_nothing(struct kunit *test)
 	const struct move *row = test->param_value;
 	ibt_queue_sizes_t sizes = {};
 	ibt_qp_info_t info;
-	ibt_qp_hdl_t qp = rc_qp_in(test, row->from, &info);
+	ibt_qp_hdl_t qp;
 
+	NEED(test, row->want || row->to || !quirks()->cannot_restart, "a reset");
+	qp = rc_qp_in(test, row->from, &info);
 	info.qp_state = row->to;
 	info.qp_current_state = row->from;
 	EXPECT_STATUS(test, ibt_modify_qp(qp, row->flags, &info, &sizes), row->want);
@@ -265,24 +278,28 @@ static void bad_values_are_refused(struct kunit *test)
 	ibt_qp_hdl_t qp = rc_qp_in(test, IBT_STATE_RESET, &info);
 	ibt_qp_rc_attr_t *rc = &info.qp_transport.rc;
 	ibt_adds_vect_t *av = &rc->rc_path.cep_adds_vect;
-	u32 step = SET(RESET_INIT);
+	u32 mtu = cached_port(test, pair_guid(0), near.port)->p_mtu;
+	u32 step = SET(RESET_INIT), bad_index = first_bad_pkey_index();
 
 	EXPECT_STATUS(test, ibt_modify_qp(qp, step, NULL, NULL), IBT_INVALID_PARAM);
 	EXPECT_STEP(test, qp, step, IBT_CHAN_SRV_TYPE_INVALID, info.qp_trans = IBT_UD_SRV);
-	EXPECT_STEP(test, qp, step, IBT_HCA_PORT_INVALID, rc->rc_path.cep_hca_port_num = 2);
-	EXPECT_STEP(test, qp, step, IBT_PKEY_IX_ILLEGAL, rc->rc_path.cep_pkey_ix = 1);
+	EXPECT_STEP(test, qp, step, IBT_HCA_PORT_INVALID, rc->rc_path.cep_hca_port_num = 3);
+	EXPECT_STEP(test, qp, step, IBT_PKEY_IX_ILLEGAL, rc->rc_path.cep_pkey_ix = bad_index);
 	EXPECT_STEP(test, qp, step, IBT_SUCCESS, rc->rc_path_mtu = 99);
 
 	step = SET(INIT_RTR);
-	EXPECT_STEP(test, qp, step, IBT_HCA_PORT_MTU_EXCEEDED, rc->rc_path_mtu = IB_MTU_2K);
+	EXPECT_STEP(test, qp, step, IBT_HCA_PORT_MTU_EXCEEDED, rc->rc_path_mtu = mtu + 1);
 	EXPECT_STEP(test, qp, step, IBT_HCA_PORT_MTU_EXCEEDED, rc->rc_path_mtu = 0);
 	EXPECT_STEP(test, qp, step, IBT_INVALID_PARAM, rc->rc_rdma_ra_in = 255);
 	EXPECT_STEP(test, qp, step, IBT_INVALID_PARAM, rc->rc_dst_qpn = BIT(24));
 	EXPECT_STEP(test, qp, step, IBT_STATIC_RATE_INVALID, av->av_srate = 1);
 	EXPECT_STEP(test, qp, step, IBT_SGID_INVALID, av->av_sgid_ix = 200);
 	EXPECT_STEP(test, qp, step, IBT_SGID_INVALID, av->av_sgid_ix = 256);
-	EXPECT_STEP(test, qp, step, IBT_SGID_INVALID, av->av_dgid = gid_of(0, 0xffffc0000202));
-	EXPECT_STEP(test, qp, step, IBT_DEST_IP_GID_NOT_FOUND, av->av_dgid.gid_guid += 9);
+	if (!pair_model) {
+		EXPECT_STEP(test, qp, step, IBT_SGID_INVALID,
+			    av->av_dgid = gid_of(0, 0xffffc0000202));
+		EXPECT_STEP(test, qp, step, IBT_DEST_IP_GID_NOT_FOUND, av->av_dgid.gid_guid += 9);
+	}
 	EXPECT_STEP(test, qp, step, IBT_SUCCESS, av->av_send_grh = false);
 
 	EXPECT_STEP(test, qp, SET(RTR_RTS), IBT_INVALID_PARAM, rc->rc_rdma_ra_out = 255);
@@ -294,14 +311,18 @@ static void bad_values_are_refused(struct kunit *test)
 
 static void initializing_takes_rc_to_init_and_ud_to_rts(struct kunit *test)
 {
-	ibt_qp_info_t info, ud_info = { .qp_trans = IBT_UD_SRV, .qp_transport.ud = { 7, 9, 0, 1 } };
-	ibt_qp_hdl_t rc = rc_qp_in(test, IBT_STATE_RESET, &info), ud = make_qp(test, IBT_UD_RQP);
+	ibt_qp_info_t info, ud_info = { .qp_trans = IBT_UD_SRV, .qp_transport.ud = { 7, 9 } };
+	ibt_qp_hdl_t rc, ud;
 
+	NEED_UD(test);
+	rc = rc_qp_in(test, IBT_STATE_RESET, &info);
+	ud = make_qp(test, IBT_UD_RQP);
 	EXPECT_OK(test, ibt_initialize_qp(rc, &info));
 	KUNIT_EXPECT_EQ(test, info.qp_state, IBT_STATE_INIT);
 	EXPECT_STATUS(test, ibt_initialize_qp(rc, &info), IBT_CHAN_STATE_INVALID);
 	EXPECT_STATUS(test, ibt_initialize_qp(rc, &ud_info), IBT_CHAN_SRV_TYPE_INVALID);
 
+	ud_info.qp_transport.ud.ud_port = near.port;
 	EXPECT_OK(test, ibt_initialize_qp(ud, &ud_info));
 	KUNIT_EXPECT_EQ(test, ud_info.qp_state, IBT_STATE_RTS);
 	ud_info.qp_transport.ud.ud_qkey = 8;
@@ -324,6 +345,7 @@ static int claim_sqe(struct ib_qp *qp, struct ib_qp_attr *attr, int mask,
 /* rxe never enters SQE, so the test says that it has. */
 static void ud_channel_recovers_from_sqe_alone(struct kunit *test)
 {
+	NEED_UD(test);
 	EXPECT_STATUS(test, ibt_recover_ud_channel(near.rc), IBT_CHAN_SRV_TYPE_INVALID);
 	EXPECT_STATUS(test, ibt_recover_ud_channel(near.ud), IBT_CHAN_STATE_INVALID);
 	driver_ops()->query_qp = claim_sqe;
@@ -341,6 +363,7 @@ static void remote_rights_are_refused_where_key_0_opens_all(struct kunit *test)
 	ibt_channel_hdl_t chan;
 	size_t i;
 
+	NEED_RXE(test);
 	for (i = 0; i < 2 * ARRAY_SIZE(rights); i++) {
 		driver_ops()->driver_id = i % 2 ? RDMA_DRIVER_HFI1 : RDMA_DRIVER_QIB;
 		args.rc_control = rights[i / 2];
@@ -401,6 +424,7 @@ static void query_gives_the_path_in_use_after_a_migration(struct kunit *test)
 	u32 real_caps = port->core_cap_flags;
 	const struct ibt_qp_rc_attr *rc;
 
+	NEED_RXE(test);
 	driver_ops()->modify_qp = modify_with_migration;
 	driver_ops()->query_qp = query_with_migration;
 	port->core_cap_flags = RDMA_CORE_PORT_IBA_IB;
@@ -436,6 +460,7 @@ static void cm_pointer_is_held_until_released(struct kunit *test)
 {
 	struct job *waiters[2], *clearer;
 
+	NEED_UD(test);
 	KUNIT_EXPECT_EQ(test, ibtl_cm_get_chan_type(near.rc), IBT_RC_SRV);
 	KUNIT_EXPECT_EQ(test, ibtl_cm_get_chan_type(near.ud), IBT_UD_SRV);
 	KUNIT_EXPECT_NULL(test, ibtl_cm_get_chan_private(near.rc));
@@ -470,4 +495,4 @@ static struct kunit_case channels_cases[] = {
 	{}
 };
 
-RXE_SUITE("ibtl_verbs_", channels);
+PAIR_SUITE("ibtl_verbs_", channels);

@@ -3,7 +3,7 @@
 
 #include <linux/delay.h>
 
-#include "fixture/rxe_pair.h"
+#include "fixture/pair.h"
 
 static ibt_wc_t pass_datagram(struct kunit *test, struct endpoint *from, ibt_ud_dest_hdl_t dest,
 			      struct endpoint *to)
@@ -48,6 +48,7 @@ static void reply_finds_the_sender(struct kunit *test)
 	ibt_wc_t wc;
 
 	if (row->near_ipv4) {
+		NEED_RXE(test);
 		WAIT_FOR(test, !ibtl_cm_get_hca_port(gid_of(0, row->near_ipv4), 0, &found));
 		near.gid_index = found.hp_sgid_ix;
 		WAIT_FOR(test, !ibtl_cm_get_hca_port(gid_of(0, row->near_ipv4 + 1), 0, &found));
@@ -85,13 +86,16 @@ static void bad_destinations_are_refused(struct kunit *test)
 	ASSERT_OK(test, ibt_alloc_ud_dest(near.hca, 0, near.pd, &blank));
 	KUNIT_EXPECT_EQ(test, blank->ud_dst_qpn | blank->ud_qkey, 0);
 	EXPECT_OK(test, ibt_modify_ud_dest(blank, 1, 2, NULL));
-	av.av_port_num = 2;
+	av.av_port_num = 3;
 	EXPECT_STATUS(test, ibt_modify_ud_dest(blank, 3, 4, &av), IBT_HCA_PORT_INVALID);
 	EXPECT_STATUS(test, ibt_modify_reply_ud_dest(near.rc, blank, 0, &wc, 0),
 		      IBT_CHAN_SRV_TYPE_INVALID);
 	EXPECT_STATUS(test, ibt_modify_reply_ud_dest(near.ud, blank, 0, NULL, 0),
 		      IBT_INVALID_PARAM);
-	EXPECT_STATUS(test, ibt_modify_reply_ud_dest(near.ud, blank, 0, &wc, 0), IBT_INVALID_PARAM);
+	/* On InfiniBand a datagram may come without a GRH. */
+	if (!pair_model || pair_model->is_roce)
+		EXPECT_STATUS(test, ibt_modify_reply_ud_dest(near.ud, blank, 0, &wc, 0),
+			      IBT_INVALID_PARAM);
 	wc.wc_flags = IBT_WC_GRH_PRESENT;
 	EXPECT_STATUS(test, ibt_modify_reply_ud_dest(near.ud, blank, 0, &wc, 0), IBT_INVALID_PARAM);
 	EXPECT_STATUS(test, ibt_modify_reply_ud_dest(near.ud, far.dest, 0, &wc, 0),
@@ -196,7 +200,7 @@ static void addresses_are_held_only_for_sends_that_may_be_queued(struct kunit *t
 	ibt_channel_hdl_t chan;
 	int i, before;
 
-	args.ud_sizes = (ibt_chan_sizes_t){ 16000, 1, 1, 1 };
+	args.ud_sizes = (ibt_chan_sizes_t){ 8000, 1, 1, 1 };
 	args.ud_flags = IBT_WR_SIGNALED;
 	ASSERT_OK(test, ibt_alloc_ud_channel(near.hca, 0, &args, &chan, NULL));
 	before = atomic_read(&pd->usecnt);
@@ -222,6 +226,7 @@ static void reset_does_not_end_a_later_send(struct kunit *test)
 	ibt_send_wr_t wr = ud_send(near.dest);
 	int before = atomic_read(&pd->usecnt);
 
+	NEED_RXE(test);
 	ASSERT_OK(test, endpoint_receive(&far, far.ud, 0, 100));
 	ASSERT_OK(test, ibt_post_send(near.ud, &wr, 1, NULL));
 	EXPECT_COMPLETION(test, far.recv_cq, IBT_WC_SUCCESS);
@@ -244,6 +249,7 @@ static void neighbour_that_answers_at_once_costs_no_timeout(struct kunit *test)
 	unsigned long began, least = ULONG_MAX;
 	int round;
 
+	NEED_RXE(test);
 	for (round = 0; round < 5; round++) {
 		KUNIT_ASSERT_EQ(test, shell("ip neighbour flush dev near0 nud all"), 0);
 		began = jiffies;
@@ -307,12 +313,21 @@ static void failed_channel_starts_again_from_reset(struct kunit *test)
 	ibt_qp_info_t info = query_qp(test, near.ud)->qp_info;
 	ibt_send_wr_t wr = ud_send(near.dest);
 
+	NEED_RXE(test);
 	ASSERT_OK(test, endpoint_post(&near, &wr, BUFFER_SIZE, 8));
 	KUNIT_EXPECT_NE(test, next_completion(test, near.send_cq).wc_status, IBT_WC_SUCCESS);
 	WAIT_FOR(test, query_qp(test, near.ud)->qp_info.qp_state == IBT_STATE_ERROR);
 	set_ud_state(test, IBT_STATE_ERROR, IBT_STATE_RESET);
 	EXPECT_OK(test, ibt_initialize_qp(near.ud, &info));
 	pass_datagram(test, &near, near.dest, &far);
+}
+
+static int datagrams_init(struct kunit *test)
+{
+	int err = pair_init(test);
+
+	NEED_UD(test);
+	return err;
 }
 
 static struct kunit_case datagrams_cases[] = {
@@ -329,4 +344,4 @@ static struct kunit_case datagrams_cases[] = {
 	{}
 };
 
-RXE_SUITE("ibtl_verbs_", datagrams);
+PAIR_SUITE_ON("ibtl_verbs_", datagrams, datagrams_init, pair_exit, pair_suite_exit);

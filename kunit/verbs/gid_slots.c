@@ -4,7 +4,7 @@
 #include <linux/delay.h>
 #include <rdma/ib_cache.h>
 
-#include "fixture/rxe_pair.h"
+#include "fixture/pair.h"
 
 #define OTHER_MAC "02:00:00:00:00:77"
 
@@ -18,8 +18,9 @@ static int default_gid_end(void)
 
 static int gid_slots_init(struct kunit *test)
 {
-	int err = rxe_pair_init(test);
+	int err = pair_init(test);
 
+	NEED_RXE(test);
 	/* No address, so that the default GID is the only one, and nothing that pins it. */
 	KUNIT_ASSERT_EQ(test, shell("ip address flush dev near0"), 0);
 	ASSERT_OK(test, endpoint_destroy(&near));
@@ -30,8 +31,8 @@ static int gid_slots_init(struct kunit *test)
 /* The next test gets a new cable. */
 static void gid_slots_exit(struct kunit *test)
 {
-	rxe_pair_exit(test);
-	rxe_pair_suite_exit(NULL);
+	pair_exit(test);
+	pair_suite_exit(NULL);
 }
 
 static void registration_leaves_no_slot_pinned(struct kunit *test)
@@ -162,4 +163,4 @@ static struct kunit_case gid_slots_cases[] = {
 	{}
 };
 
-RXE_SUITE_ON("ibtl_verbs_", gid_slots, gid_slots_init, gid_slots_exit, NULL);
+PAIR_SUITE_ON("ibtl_verbs_", gid_slots, gid_slots_init, gid_slots_exit, NULL);

@@ -3,7 +3,7 @@
 
 #include <linux/delay.h>
 
-#include "fixture/rxe_pair.h"
+#include "fixture/pair.h"
 
 #define ROUNDS 50
 
@@ -152,7 +152,7 @@ static void removal_does_not_wait_for_a_handler_and_detach_does(struct kunit *te
 	struct job *job;
 
 	start_lingering(test);
-	KUNIT_EXPECT_EQ(test, delete_rxe(1), 0);
+	KUNIT_EXPECT_EQ(test, delete_side(1), 0);
 	EXPECT_OK(test, endpoint_destroy(&near) ?: ibt_close_hca(near.hca));
 	near.hca = NULL;
 	far.hca = NULL;
@@ -178,6 +178,7 @@ static void flush_wakes_a_queue_armed_for_solicited_completions(struct kunit *te
 {
 	int i;
 
+	NEED_UD(test);
 	forget();
 	ibt_set_cq_handler(near.recv_cq, count_flushed, NULL);
 	ASSERT_OK(test, ibt_enable_cq_notify(near.recv_cq, IBT_NEXT_SOLICITED));
@@ -334,8 +335,9 @@ static void managed_client_waits_for_the_event_of_what_it_frees(struct kunit *te
 	forget();
 	seen.blocked = true;
 	ASSERT_OK(test, ibt_register_client(&ops, NULL, &clnt));
-	*ep = (struct endpoint){ .port = 1, .size = PAGE_SIZE };
-	ASSERT_OK(test, ibt_hca_guid_to_handle(clnt, rxe_guid(0), &ep->hca) ?: endpoint_create(ep));
+	*ep = (struct endpoint){ .port = pair_port(), .size = PAGE_SIZE };
+	ASSERT_OK(test, ibt_hca_guid_to_handle(clnt, pair_guid(0), &ep->hca) ?:
+			create_endpoint(ep));
 	raise_on_qp(driver_qp(test, ep->rc), IB_EVENT_QP_FATAL);
 	WAIT_FOR(test, atomic_read(&seen.running));
 
@@ -359,4 +361,4 @@ static struct kunit_case handlers_cases[] = {
 	{}
 };
 
-RXE_SUITE("ibtl_verbs_", handlers);
+PAIR_SUITE("ibtl_verbs_", handlers);

@@ -3,7 +3,7 @@
 
 #include <linux/irq_work.h>
 
-#include "fixture/rxe_pair.h"
+#include "fixture/pair.h"
 
 #define MANY 100
 
@@ -59,6 +59,7 @@ static void write_with_immediate_and_atomics_work(struct kunit *test)
 	ibt_recv_wr_t empty = { 5 };
 	ibt_wc_t wc;
 
+	NEED_RDMA(test);
 	*(u64 *)near.buffer = 40;
 	wr.wr.rc.rcwr.rdma = (ibt_wr_rdma_t){ far.self.buffer + 8, far.self.rkey, 0xa1b2c3d4 };
 	ASSERT_OK(test, ibt_post_recv(far.rc, &empty, 1, NULL));
@@ -68,6 +69,8 @@ static void write_with_immediate_and_atomics_work(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, wc.wc_immed_data, 0xa1b2c3d4);
 	KUNIT_EXPECT_EQ(test, next_completion(test, near.send_cq).wc_type, IBT_WRC_RDMAW);
 
+	if (!has_atomics())
+		return;
 	KUNIT_EXPECT_EQ(test, atomic_request(test, IBT_WRC_FADD, 2, 99), 40);
 	KUNIT_EXPECT_EQ(test, atomic_request(test, IBT_WRC_CSWAP, 41, 7), 42);
 	KUNIT_EXPECT_EQ(test, atomic_request(test, IBT_WRC_CSWAP, 42, 9), 42);
@@ -164,7 +167,7 @@ static void array_of_100_is_one_chain(struct kunit *test)
 	ASSERT_OK(test, ibt_post_recv(far.rc, theirs->receives, MANY, NULL));
 	ASSERT_OK(test, ibt_post_send(near.rc, mine->sends, MANY, &posted));
 	KUNIT_EXPECT_EQ(test, posted, MANY);
-	KUNIT_EXPECT_EQ(test, chains, 2);
+	KUNIT_EXPECT_EQ(test, chains, 1 + (quirks()->blames_first_request ? MANY : 1));
 
 	expect_batch(test, near.send_cq, mine);
 	expect_batch(test, far.recv_cq, theirs);
@@ -257,9 +260,11 @@ static void first_bad_request_ends_the_call(struct kunit *test)
 	EXPECT_THIRD_REFUSED(test, IBT_CHAN_OP_TYPE_INVALID, wr->wr_opcode = IBT_WRC_RECV);
 	EXPECT_THIRD_REFUSED(test, IBT_CHAN_SGL_LEN_INVALID, wr->wr_nds = U32_MAX);
 	EXPECT_THIRD_REFUSED(test, IBT_INVALID_PARAM, wr->wr_nds = 1);
-	EXPECT_THIRD_REFUSED(test, IBT_CHAN_SGL_LEN_INVALID, make_atomic(wr, &four, &odd));
-	EXPECT_THIRD_REFUSED(test, IBT_INVALID_PARAM, make_atomic(wr, &eight, &odd));
-	EXPECT_THIRD_REFUSED(test, IBT_INVALID_PARAM, make_atomic(wr, &eight, NULL));
+	if (has_atomics()) {
+		EXPECT_THIRD_REFUSED(test, IBT_CHAN_SGL_LEN_INVALID, make_atomic(wr, &four, &odd));
+		EXPECT_THIRD_REFUSED(test, IBT_INVALID_PARAM, make_atomic(wr, &eight, &odd));
+		EXPECT_THIRD_REFUSED(test, IBT_INVALID_PARAM, make_atomic(wr, &eight, NULL));
+	}
 
 	EXPECT_STATUS(test, ibt_post_recv(near.rc, receives, 2, &count), IBT_CHAN_SGL_LEN_INVALID);
 	KUNIT_EXPECT_EQ(test, count, 1);
@@ -283,7 +288,7 @@ static void states_and_depths_bound_what_is_accepted(struct kunit *test)
 
 	ASSERT_OK(test, ibt_alloc_qp(near.hca, IBT_RC_RQP, &attr, &sizes, NULL, &qp));
 	EXPECT_STATUS(test, ibt_post_recv(qp, batch->receives, 1, NULL), IBT_CHAN_STATE_INVALID);
-	info.qp_transport.rc.rc_path.cep_hca_port_num = 1;
+	info.qp_transport.rc.rc_path.cep_hca_port_num = near.port;
 	EXPECT_OK(test, ibt_initialize_qp(qp, &info));
 	EXPECT_STATUS(test, ibt_post_send(qp, batch->sends, 1, NULL), IBT_CHAN_STATE_INVALID);
 	EXPECT_STATUS(test, ibt_post_recv(qp, batch->receives, MANY, &posted), IBT_CHAN_FULL);
@@ -291,7 +296,7 @@ static void states_and_depths_bound_what_is_accepted(struct kunit *test)
 
 	EXPECT_OK(test, endpoint_connect_channel(&near, qp, far.self.rc_qpn));
 	EXPECT_STATUS(test, ibt_post_send(qp, batch->sends, MANY, &posted), IBT_CHAN_FULL);
-	KUNIT_EXPECT_EQ(test, posted, sizes.cs_sq);
+	KUNIT_EXPECT_EQ(test, posted, sizes.cs_sq * (quirks()->overfill ?: 1));
 
 	EXPECT_OK(test, ibt_flush_qp(qp));
 	while (posted--)
@@ -327,11 +332,14 @@ static void srq_feeds_its_channels_and_only_signalled_sends_complete(struct kuni
 	KUNIT_EXPECT_EQ(test, next_completion(test, far.recv_cq).wc_local_qpn,
 			query_qp(test, to)->qp_qpn);
 
-	/* rxe leaves the other completion on the queue, with a pointer to what is freed here. */
+	/* Some leave the other completion on the queue, with a pointer to what is freed here. */
 	EXPECT_OK(test, ibt_free_channel(to));
-	wc = next_completion(test, far.recv_cq);
-	KUNIT_EXPECT_EQ(test, wc.wc_id, 1);
-	KUNIT_EXPECT_EQ(test, wc.wc_local_qpn, 0);
+	if (keeps_completions()) {
+		wc = next_completion(test, far.recv_cq);
+		KUNIT_EXPECT_EQ(test, wc.wc_id, 1);
+		KUNIT_EXPECT_EQ(test, wc.wc_local_qpn, 0);
+	}
+	EXPECT_STATUS(test, ibt_poll_cq(far.recv_cq, &wc, 1, NULL), IBT_CQ_EMPTY);
 	EXPECT_OK(test, ibt_free_channel(from));
 	EXPECT_OK(test, ibt_free_srq(theirs.rc_srq));
 }
@@ -354,6 +362,7 @@ static void refusals_of_mlx5_and_bnxt_re_keep_their_meaning(struct kunit *test)
 	ibt_wr_atomic_t atomic = {};
 	ibt_send_wr_t wr;
 
+	NEED_RXE(test);
 	make_atomic(&wr, &eight, &atomic);
 	driver_ops()->post_send = refuse_send;
 	EXPECT_STATUS(test, ibt_post_send(near.rc, &wr, 1, NULL), IBT_CHAN_ATOMICS_NOT_SUPPORTED);
@@ -382,6 +391,7 @@ static void posting_polling_and_arming_work_in_a_hard_interrupt(struct kunit *te
 {
 	struct irq_work work = IRQ_WORK_INIT_HARD(on_interrupt);
 
+	NEED_UD(test);
 	irq_work_queue(&work);
 	irq_work_sync(&work);
 	EXPECT_STATUS(test, in_interrupt_status, IBT_CQ_EMPTY);
@@ -402,4 +412,4 @@ static struct kunit_case posting_cases[] = {
 	{}
 };
 
-RXE_SUITE("ibtl_verbs_", posting);
+PAIR_SUITE("ibtl_verbs_", posting);

@@ -4,7 +4,7 @@
 #include <linux/dma-mapping.h>
 #include <linux/vmalloc.h>
 
-#include "fixture/rxe_pair.h"
+#include "fixture/pair.h"
 
 static const struct region {
 	const char *name;
@@ -36,10 +36,18 @@ static void region_is_addressed_by_its_kernel_address(struct kunit *test)
 {
 	const struct region *row = test->param_value;
 	size_t size = row->offset + row->len + 1, part = min_t(size_t, row->len, SZ_32K);
-	u8 *start, *block = row->virtual ? vmalloc(size) : kmalloc(size, GFP_KERNEL);
+	ibt_hca_attr_t *attr = kunit_kmalloc(test, sizeof(*attr), GFP_KERNEL);
 	ibt_mr_desc_t desc;
+	u8 *start, *block;
 	ibt_mr_hdl_t mr;
 
+	NEED_RDMA(test);
+	if (row->virtual)
+		NEED_VMALLOC(test);
+	ASSERT_OK(test, ibt_query_hca(far.hca, attr));
+	NEED(test, size <= attr->hca_max_memr_len, "a longer list of pages");
+
+	block = row->virtual ? vmalloc(size) : kmalloc(size, GFP_KERNEL);
 	KUNIT_ASSERT_NOT_NULL(test, block);
 	start = block + row->offset;
 	start[row->len] = 0x5a;
@@ -81,6 +89,7 @@ static void trespass_fails_as_a_completion(struct kunit *test)
 	ibt_mr_desc_t desc;
 	ibt_mr_hdl_t mr;
 
+	NEED_RDMA(test);
 	mr = register_mr(test, &far, far.buffer + 64, 64, row->rights, &desc);
 	KUNIT_EXPECT_EQ(test, !desc.md_rkey, row->rights == IBT_MR_ENABLE_LOCAL_WRITE);
 	if (row->deregistered)
@@ -99,6 +108,7 @@ static void trespass_fails_as_a_completion(struct kunit *test)
 /* rxe may report the request as flushed. */
 static void local_bounds_are_checked_too(struct kunit *test)
 {
+	NEED_RDMA(test);
 	memset(near.buffer + BUFFER_SIZE - 4, 0xff, 4);
 	KUNIT_EXPECT_NE(test, rdma(test, IBT_WRC_RDMAW, segment(&near, BUFFER_SIZE - 4, 8),
 				   far.self.buffer, far.self.rkey), IBT_WC_SUCCESS);
@@ -125,6 +135,7 @@ static void bad_memory_and_rights_are_refused(struct kunit *test)
 	ibt_mr_desc_t desc;
 	ibt_mr_hdl_t mr;
 
+	NEED_VMALLOC(test);
 	EXPECT_REGISTER(test, IBT_MR_LEN_INVALID, start, 0);
 	EXPECT_REGISTER(test, IBT_MR_LEN_INVALID, start, U64_MAX);
 	EXPECT_REGISTER(test, IBT_MR_VA_INVALID, 0, 8);
@@ -139,7 +150,7 @@ static void bad_memory_and_rights_are_refused(struct kunit *test)
 			IBT_MR_ENABLE_REMOTE_WRITE);
 	EXPECT_REGISTER(test, IBT_MR_ACCESS_REQ_INVALID, start, 8, NULL,
 			IBT_MR_ENABLE_REMOTE_ATOMIC);
-	EXPECT_REGISTER(test, IBT_SUCCESS, start, 8, NULL, U32_MAX);
+	EXPECT_REGISTER(test, IBT_SUCCESS, start, 8, NULL, ~IBT_MR_DISABLE_RO);
 
 	EXPECT_STATUS(test, ibt_register_mr(near.hca, far.pd, &attr, &mr, &desc),
 		      IBT_PD_HDL_INVALID);
@@ -156,6 +167,7 @@ static void dma_region_is_local_only(struct kunit *test)
 	ibt_mr_desc_t desc;
 	ibt_mr_hdl_t mr;
 
+	NEED_RDMA(test);
 	KUNIT_ASSERT_NOT_NULL(test, text);
 	EXPECT_STATUS(test, ibt_register_dma_mr(near.hca, near.pd, &attr, &mr, &desc),
 		      IBT_MR_ACCESS_REQ_INVALID);
@@ -194,10 +206,11 @@ static void expect_sent_from(struct kunit *test, u8 *start, size_t len)
 
 static void past_the_page_list_only_larger_pages_help(struct kunit *test)
 {
-	u8 *whole = kmalloc(SZ_4M, GFP_KERNEL), *reversed;
+	u8 *whole = kunit_kmalloc(test, SZ_4M, GFP_KERNEL), *reversed;
 	struct page **pages = kunit_kcalloc(test, SZ_4M / PAGE_SIZE, sizeof(*pages), GFP_KERNEL);
 	size_t i;
 
+	NEED_RXE(test);
 	KUNIT_ASSERT_TRUE(test, whole && pages);
 	for (i = 0; i < SZ_4M / PAGE_SIZE; i++)
 		pages[i] = virt_to_page(whole + SZ_4M - (i + 1) * PAGE_SIZE);
@@ -217,7 +230,6 @@ static void past_the_page_list_only_larger_pages_help(struct kunit *test)
 	driver_ops()->alloc_mr = NULL;
 	EXPECT_REGISTER(test, IBT_NOT_SUPPORTED, (uintptr_t)whole, 8);
 	vunmap(reversed);
-	kfree(whole);
 }
 
 /* Takes bus addresses as hardware would, and gives rxe its pointers back. */
@@ -243,6 +255,7 @@ static void memory_is_mapped_for_a_device_that_does_dma(struct kunit *test)
 	u8 *whole = kunit_kmalloc(test, SZ_256K, GFP_KERNEL);
 	struct fixture *f = test->priv;
 
+	NEED_RXE(test);
 	f->device = root_device_register("ibtl_bus");
 	KUNIT_ASSERT_TRUE(test, whole && !IS_ERR(f->device));
 	KUNIT_ASSERT_EQ(test, dma_coerce_mask_and_coherent(f->device, DMA_BIT_MASK(64)), 0);
@@ -274,6 +287,7 @@ static void registration_survives_a_broken_queue_pair_and_a_dead_link(struct kun
 	struct ib_pd *pd = driver_qp(test, near.rc)->pd;
 	int users = atomic_read(&pd->usecnt);
 
+	NEED_RXE(test);
 	driver_ops()->post_send = break_and_post;
 	EXPECT_REGISTER(test, IBT_FAILURE, near.self.buffer, 8);
 	KUNIT_EXPECT_EQ(test, atomic_read(&pd->usecnt), users);
@@ -287,9 +301,10 @@ static void registration_survives_a_broken_queue_pair_and_a_dead_link(struct kun
 
 static void region_that_the_driver_keeps_stays_counted(struct kunit *test)
 {
+	NEED(test, !pair_model || pair_model->max_pages, "fast registration");
 	driver_ops()->dereg_mr = refuse_to_deregister;
 	EXPECT_STATUS(test, ibt_deregister_mr(near.hca, near.mr), IBT_FAILURE);
-	KUNIT_EXPECT_NOT_NULL(test, strstr(hca_file(test, rxe_guid(0), "resources"), " mr=1 "));
+	KUNIT_EXPECT_NOT_NULL(test, strstr(hca_file(test, pair_guid(0), "resources"), " mr=1 "));
 }
 
 static struct kunit_case regions_cases[] = {
@@ -305,4 +320,4 @@ static struct kunit_case regions_cases[] = {
 	{}
 };
 
-RXE_SUITE("ibtl_verbs_", regions);
+PAIR_SUITE("ibtl_verbs_", regions);

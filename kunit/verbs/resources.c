@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Making and freeing resources, who owns them, and what becomes of them when the HCA goes. */
 
-#include "fixture/rxe_pair.h"
+#include "fixture/pair.h"
 
 #define ENDPOINT_HOLDS "pd=1 cq=2 mr=1 srq=0 ud_dest=1 channel=2 client=listener\n"
 
@@ -18,16 +18,17 @@ static void close_is_refused_and_each_kind_is_counted(struct kunit *test)
 {
 	struct fixture *f = test->priv;
 
-	KUNIT_EXPECT_STREQ(test, hca_file(test, rxe_guid(0), "resources"), ENDPOINT_HOLDS);
+	NEED_UD(test);
+	KUNIT_EXPECT_STREQ(test, hca_file(test, pair_guid(0), "resources"), ENDPOINT_HOLDS);
 	count_log_lines(test, "");
 	EXPECT_STATUS(test, ibt_close_hca(near.hca), IBT_HCA_RESOURCES_NOT_FREED);
 	KUNIT_EXPECT_EQ(test, count_log_lines(test, "client 'listener' cannot close"), 5);
 	EXPECT_STATUS(test, ibt_close_hca(near.hca), IBT_HCA_RESOURCES_NOT_FREED);
-	KUNIT_EXPECT_EQ(test, count_log_lines(test, "000000fffe000001 with channel=2"), 1);
+	KUNIT_EXPECT_EQ(test, count_log_lines(test, "with channel=2"), 1);
 	EXPECT_STATUS(test, ibt_detach(f->client->clnt), IBT_HCA_RESOURCES_NOT_FREED);
 
 	EXPECT_OK(test, endpoint_destroy(&near));
-	KUNIT_EXPECT_STREQ(test, hca_file(test, rxe_guid(0), "resources"),
+	KUNIT_EXPECT_STREQ(test, hca_file(test, pair_guid(0), "resources"),
 			   "pd=0 cq=0 mr=0 srq=0 ud_dest=0 channel=0 client=listener\n");
 }
 
@@ -40,7 +41,8 @@ static void count_that_grows_leaves_no_tail(struct kunit *test)
 	loff_t pos = 0;
 	int i;
 
-	snprintf(text, sizeof(text), "%s/resources", hca_dir(test, rxe_guid(0)));
+	NEED_UD(test);
+	snprintf(text, sizeof(text), "%s/resources", hca_dir(test, pair_guid(0)));
 	file = filp_open(text, O_RDONLY, 0);
 	KUNIT_ASSERT_NOT_ERR_OR_NULL(test, file);
 	KUNIT_EXPECT_EQ(test, kernel_read(file, text, sizeof(text), &pos), strlen(ENDPOINT_HOLDS));
@@ -49,7 +51,7 @@ static void count_that_grows_leaves_no_tail(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, kernel_read(file, text, sizeof(text), &pos), 0);
 	filp_close(file, NULL);
 
-	KUNIT_EXPECT_TRUE(test, strstarts(hca_file(test, rxe_guid(0), "resources"), "pd=10 "));
+	KUNIT_EXPECT_TRUE(test, strstarts(hca_file(test, pair_guid(0), "resources"), "pd=10 "));
 	while (i--)
 		EXPECT_OK(test, ibt_free_pd(near.hca, pds[i]));
 }
@@ -60,9 +62,10 @@ static void what_others_need_is_not_freed(struct kunit *test)
 	ibt_channel_hdl_t chan;
 	ibt_ud_dest_hdl_t dest;
 
+	NEED_UD(test);
 	EXPECT_STATUS(test, ibt_free_pd(near.hca, near.pd), IBT_PD_IN_USE);
 	EXPECT_STATUS(test, ibt_free_cq(near.recv_cq), IBT_CQ_BUSY);
-	KUNIT_EXPECT_STREQ(test, hca_file(test, rxe_guid(0), "resources"), ENDPOINT_HOLDS);
+	KUNIT_EXPECT_STREQ(test, hca_file(test, pair_guid(0), "resources"), ENDPOINT_HOLDS);
 
 	ASSERT_OK(test, ibt_alloc_pd(near.hca, 0, &args.rc_pd));
 	args.rc_srq = make_srq(test, args.rc_pd);
@@ -88,6 +91,7 @@ static void bad_requests_store_null_and_change_nothing(struct kunit *test)
 	ibt_cq_hdl_t cq = ERR_PTR(-1);
 	ibt_pd_hdl_t pd = ERR_PTR(-1);
 
+	NEED_UD(test);
 	EXPECT_STATUS(test, ibt_alloc_pd(NULL, 0, &pd), IBT_HCA_HDL_INVALID);
 	EXPECT_STATUS(test, ibt_alloc_pd(near.hca, 0, NULL), IBT_INVALID_PARAM);
 	EXPECT_STATUS(test, ibt_alloc_pd(near.hca, IBT_PD_USER_MAP, &pd), IBT_NOT_SUPPORTED);
@@ -113,7 +117,7 @@ static void bad_requests_store_null_and_change_nothing(struct kunit *test)
 		      IBT_NOT_SUPPORTED);
 
 	KUNIT_EXPECT_FALSE(test, pd || cq || srq || dest);
-	KUNIT_EXPECT_STREQ(test, hca_file(test, rxe_guid(0), "resources"), ENDPOINT_HOLDS);
+	KUNIT_EXPECT_STREQ(test, hca_file(test, pair_guid(0), "resources"), ENDPOINT_HOLDS);
 }
 
 /* A dead handle gives what a NULL one does, but for freeing and private data. */
@@ -184,6 +188,7 @@ static void devices_without_verbs_are_not_supported(struct kunit *test)
 	ibt_cq_hdl_t cq;
 	uint_t i, count;
 
+	NEED_RXE(test);
 	plug_hca(test, GUID);
 	KUNIT_ASSERT_EQ(test, shell("modprobe siw; rdma link add iw type siw netdev near0"), 0);
 	count = ibt_get_hca_list(&guids);
@@ -216,7 +221,7 @@ static void partly_filled_arguments_work(struct kunit *test)
 	memset(&rc, 0xa5, sizeof(rc));
 	rc.rc_flags = IBT_ALL_SIGNALED;
 	rc.rc_control = IBT_CEP_NO_FLAGS;
-	rc.rc_hca_port_num = 1;
+	rc.rc_hca_port_num = near.port;
 	memset(&rc.rc_sizes, 0, offsetof(ibt_chan_sizes_t, cs_inline));
 	rc.rc_scq = cq;
 	rc.rc_rcq = cq;
@@ -240,7 +245,8 @@ static long keep_writing(struct job *job)
 		status = endpoint_post(&near, &wr, 0, SZ_8K);
 		while (!ibt_poll_cq(near.send_cq, &wc, 1, NULL))
 			atomic_add(!wc.wc_status, job->data);
-		if (status == IBT_CHAN_FULL)
+		/* A model's queue never fills, since it has done a write when the post returns. */
+		if (status == IBT_CHAN_FULL || pair_model)
 			schedule_timeout_idle(1);
 	} while (status != IBT_CHAN_HDL_INVALID && !READ_ONCE(job->stop));
 	return status;
@@ -248,22 +254,25 @@ static long keep_writing(struct job *job)
 
 static void removal_during_traffic_leaves_safe_handles(struct kunit *test)
 {
-	ibt_srq_hdl_t srq = make_srq(test, near.pd);
 	ibt_send_wr_t datagram = ud_send(near.dest);
 	static atomic_t writes;
+	ibt_srq_hdl_t srq;
 	struct job *job;
 	ibt_wc_t wc;
 
+	NEED_RDMA(test);
+	srq = make_srq(test, near.pd);
 	ibt_set_srq_private(srq, test);
 	ibt_set_cq_private(near.send_cq, &near);
 	ibt_set_chan_private(near.rc, &far);
-	EXPECT_OK(test, endpoint_post(&near, &datagram, 0, 8));
+	if (near.ud)
+		EXPECT_OK(test, endpoint_post(&near, &datagram, 0, 8));
 	job = start_job(test, keep_writing, &writes);
 	WAIT_FOR(test, atomic_read(&writes) > 10);
 
 	count_log_lines(test, "");
-	KUNIT_ASSERT_EQ(test, delete_rxe(0), 0);
-	KUNIT_EXPECT_EQ(test, count_log_lines(test, "'listener' leaves 000000fffe000001"), 6);
+	KUNIT_ASSERT_EQ(test, delete_side(0), 0);
+	KUNIT_EXPECT_EQ(test, count_log_lines(test, "'listener' leaves "), 6);
 	WAIT_FOR(test, READ_ONCE(job->done));
 	EXPECT_STATUS(test, finish_job(test, job), IBT_CHAN_HDL_INVALID);
 
@@ -293,7 +302,7 @@ static bool sees_gid(ibt_hca_hdl_t hca)
 {
 	struct ibt_sgid_info slot;
 
-	return !ibt_query_sgid(hca, 1, 0, &slot);
+	return !ibt_query_sgid(hca, pair_port(), 0, &slot);
 }
 
 static void use_hca_in_handlers(struct listener *listener, const struct heard *event)
@@ -303,10 +312,10 @@ static void use_hca_in_handlers(struct listener *listener, const struct heard *e
 
 	if (event->code == IBT_HCA_ATTACH_EVENT)
 		visit->on_attach = ibt_open_hca(listener->clnt, event->guid, &ep->hca) ?:
-				   COMES_TRUE(sees_gid(ep->hca)) ? endpoint_create(ep) :
+				   COMES_TRUE(sees_gid(ep->hca)) ? create_endpoint(ep) :
 								   IBT_FAILURE;
 	if (event->code == IBT_HCA_DETACH_EVENT)
-		visit->on_detach = endpoint_destroy(ep) ?: endpoint_create(ep) ?:
+		visit->on_detach = endpoint_destroy(ep) ?: create_endpoint(ep) ?:
 				   endpoint_destroy(ep) ?: ibt_close_hca(ep->hca);
 }
 
@@ -316,16 +325,16 @@ static void handlers_make_and_free_resources(struct kunit *test)
 	struct listener *listener = listen_as(test, IBT_GENERIC);
 
 	KUNIT_ASSERT_NOT_NULL(test, visit);
-	*visit = (struct visit){ { .port = 1, .size = SZ_4K }, IBT_FAILURE, IBT_FAILURE };
-	KUNIT_ASSERT_EQ(test, delete_rxe(1), 0);
+	*visit = (struct visit){ { .port = pair_port(), .size = SZ_4K }, IBT_FAILURE, IBT_FAILURE };
+	KUNIT_ASSERT_EQ(test, delete_side(1), 0);
 	listener->data = visit;
 	WRITE_ONCE(listener->react, use_hca_in_handlers);
 
-	KUNIT_ASSERT_EQ(test, add_rxe(1), 0);
+	KUNIT_ASSERT_EQ(test, add_side(1), 0);
 	KUNIT_EXPECT_EQ(test, next_event(test, listener)->code, IBT_HCA_ATTACH_EVENT);
 	EXPECT_OK(test, visit->on_attach);
 	count_log_lines(test, "");
-	KUNIT_ASSERT_EQ(test, delete_rxe(1), 0);
+	KUNIT_ASSERT_EQ(test, delete_side(1), 0);
 	EXPECT_OK(test, visit->on_detach);
 	KUNIT_EXPECT_EQ(test, count_log_lines(test, "ibtl: "), 0);
 }
@@ -343,4 +352,4 @@ static struct kunit_case resources_cases[] = {
 	{}
 };
 
-RXE_SUITE("ibtl_verbs_", resources);
+PAIR_SUITE("ibtl_verbs_", resources);

@@ -3,7 +3,7 @@
 
 #include <linux/delay.h>
 
-#include "fixture/rxe_pair.h"
+#include "fixture/pair.h"
 
 #define NBLOCKED 600
 
@@ -54,9 +54,9 @@ static struct bell *make_room_for_bells(struct kunit *test, size_t count)
 
 static void open_for_new_client(struct kunit *test, struct endpoint *ep, ibt_clnt_class_t class)
 {
-	*ep = (struct endpoint){ .port = 1, .size = SZ_4K };
-	ep->hca = open_hca(test, listen_as(test, class), rxe_guid(1));
-	ASSERT_OK(test, endpoint_create(ep));
+	*ep = (struct endpoint){ .port = pair_port(), .size = SZ_4K };
+	ep->hca = open_hca(test, listen_as(test, class), pair_guid(1));
+	ASSERT_OK(test, create_endpoint(ep));
 }
 
 static void close_endpoint(struct kunit *test, struct endpoint *ep)
@@ -195,8 +195,8 @@ static void handler_cannot_detach_its_client_after_a_removal(struct kunit *test)
 	struct listener *listener = listen_as(test, IBT_GENERIC);
 	static struct endpoint ep;
 
-	ep = (struct endpoint){ open_hca(test, listener, rxe_guid(1)), 1, .size = SZ_4K };
-	ASSERT_OK(test, endpoint_create(&ep));
+	ep = (struct endpoint){ open_hca(test, listener, pair_guid(1)), far.port, .size = SZ_4K };
+	ASSERT_OK(test, create_endpoint(&ep));
 	own_client = listener->clnt;
 	atomic_set(&arrived, 0);
 	blocked = true;
@@ -204,7 +204,7 @@ static void handler_cannot_detach_its_client_after_a_removal(struct kunit *test)
 	ring(test, bell);
 	WAIT_FOR(test, atomic_read(&arrived));
 
-	KUNIT_EXPECT_EQ(test, delete_rxe(1), 0);
+	KUNIT_EXPECT_EQ(test, delete_side(1), 0);
 	WRITE_ONCE(blocked, false);
 	WAIT_FOR(test, atomic_read(&bell->calls));
 	EXPECT_STATUS(test, bell->status, IBT_ILLEGAL_OP);
@@ -300,7 +300,7 @@ static long make_and_free_all(struct job *job)
 	ibt_status_t status = endpoint_connect(ep, &near.self);
 	ibt_send_wr_t wr = ud_send(ep->dest);
 
-	if (!status)
+	if (!status && ep->ud)
 		status = endpoint_post(ep, &wr, 0, 8);
 	if (!status)
 		status = endpoint_destroy(ep);
@@ -314,8 +314,8 @@ static void all_can_be_freed_on_a_reclaim_worker(struct kunit *test)
 	struct listener *listener = listen_as(test, IBT_GENERIC);
 	static struct endpoint ep;
 
-	ep = (struct endpoint){ open_hca(test, listener, rxe_guid(1)), 1, .size = SZ_4K };
-	ASSERT_OK(test, endpoint_create(&ep));
+	ep = (struct endpoint){ open_hca(test, listener, pair_guid(1)), far.port, .size = SZ_4K };
+	ASSERT_OK(test, create_endpoint(&ep));
 	own_client = listener->clnt;
 	EXPECT_OK(test, run_on_reclaim_worker(test, make_and_free_all, &ep));
 }
@@ -357,4 +357,4 @@ static struct kunit_case waits_cases[] = {
 	{}
 };
 
-RXE_SUITE("ibtl_verbs_", waits);
+PAIR_SUITE("ibtl_verbs_", waits);

@@ -168,7 +168,7 @@ ibt_status_t endpoint_destroy(struct endpoint *ep)
 
 	/* Else the device may still reach it. */
 	if (!status)
-		vfree(ep->buffer);
+		kvfree(ep->buffer);
 	*ep = (struct endpoint){ ep->hca, ep->port, ep->gid_index, ep->size };
 	return status;
 }

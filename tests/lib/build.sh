@@ -121,7 +121,7 @@ build_folder() {
 prepare() {
 	local folder folders=("${@:2}")
 
-	(($# > 1)) || folders=(kunit samples tests/modules tests/programs)
+	(($# > 1)) || folders=(check kunit samples tests/modules tests/programs)
 	install_ibtl "$1"
 	for folder in "${folders[@]}"; do
 		once build_folder "$1" "$folder"

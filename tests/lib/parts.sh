@@ -8,12 +8,12 @@
 readonly STOCK=(6.1 6.12 newest)
 # shellcheck disable=SC2034 # scripts/test uses them
 readonly USUAL=(kunit lint infiniband roce torture harness lockdep ibtlstat abi coverage) \
-	EXTENDED=(smp "${STOCK[@]}" install slow demo) \
-	SLOW=(all-on-stock cross dkms-versions foreign-core kernels packages qemu-harness smp-rest
-		starve suite-builds fuzz bench)
+	EXTENDED=(smp "${STOCK[@]}" install models slow demo) \
+	SLOW=(all-on-stock cross dkms-versions dma foreign-core kernels large-pages packages peers
+		qemu-harness smp-rest starve suite-builds fuzz bench)
 
 kunit_suites() {
-	sed -nE 's/^(IBTL_SUITE(_ON)?\(|MAD_SUITE(_ON)?\(|CONN_SUITE\(|RXE_SUITE(_ON)?\("ibtl_(verbs_)", )([a-z_]*).*/\5\6/p' \
+	sed -nE 's/^(IBTL_SUITE(_ON)?\(|MAD_SUITE(_ON)?\(|CARD_SUITE\(|CONN_SUITE\(|PAIR_SUITE(_ON)?\("ibtl_(verbs_)", )([a-z_]*).*/\5\6/p' \
 		"$TOP"/kunit/*/*.c | xargs
 }
 
@@ -30,14 +30,18 @@ bats_parts() {
 steps_of() {
 	case $1 in
 	*" "*) false ;;
-	kunit) echo 'kunit:*' 'kunit:conn_*' 'kunit:mad_*' ;;
-	'kunit:conn_*') echo "$1" ;;
+	kunit) echo kunit:{'',card_,conn_,mad_}\* ;;
+	kunit:card_\* | kunit:conn_\* | kunit:mad_\*) echo "$1" ;;
 	roce | infiniband) bats_parts "$1" | sed 's/[^ ]\+/&,quick/g' ;;
 	torture) echo torture:suites torture:drivers ;;
-	smp) echo smp/{'kunit:*','kunit:conn_*',races,torture:suites} ;;
-	smp-rest) echo smp/{'kunit:mad_*',torture:drivers} ;;
+	smp) echo smp/{kunit:verbs_datagrams,races,torture:suites} ;;
+	smp-rest) echo smp/{kunit:{'',card_,conn_,mad_}\*,torture:drivers} ;;
 	install) echo 6.1/install:{upgrade,basics,harmless} ;;
 	dkms-versions) echo newest/install:{upgrade,basics,harmless} 6.1/install:dkms2 ;;
+	dma) echo smp/dma:{translated,passed}:{cards,models} 6.12/dma:{translated,passed,bounced}:check ;;
+	dma:*:check) echo "6.12/$1" ;;
+	dma:*:cards | dma:*:models) echo "smp/$1" ;;
+	peers) echo 6.12/infiniband:linux ;;
 	kernels) echo 6.1/install:kernels ;;
 	all-on-stock | suite-builds) echo "${STOCK[@]/%//$1}" ;;
 	cross) echo cross:{arm64,i386,powerpc} ;;
@@ -59,6 +63,7 @@ run_step() {
 	case $name in
 	lint) run_host_bats tests/lint.bats ;;
 	ibtlstat) run_host_bats tests/ibtlstat.bats ;;
+	models) MODELS=${IBTL_MODELS:-all} run_kunit "$kernel" 'verbs_*' ;;
 	kunit:*) run_kunit "$kernel" "${name#*:}" ;;
 	roce:*,* | infiniband:*,*) run_guest_bats "$kernel" "${file%,*}" --filter-tags '!slow' ;;
 	roce:* | infiniband:*) run_guest_bats "$kernel" "$file" ;;
@@ -79,6 +84,9 @@ run_step() {
 		once unpack_release
 		run_root_bats "$kernel" "tests/$file.bats"
 		;;
+	dma:*) with_dma "$(cut -d: -f2 <<<"$name")" run_step "$kernel/${name##*:}" ;;
+	cards) run_kunit "$kernel" 'card_*' ;;
+	check) run_guest_bats "$kernel" infiniband/cards ;;
 	fuzz) run_kunit smp mad_fuzz requests=100000 ;;
 	starve) BATS_SECONDS=1800 run_guest_bats smp torture/starve ;;
 	cross:arm64) run_cross arm64 aarch64-linux-gnu- ARM64 ;;

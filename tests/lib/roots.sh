@@ -33,6 +33,7 @@ make_root() {
 
 bootstrap() {
 	local root=$CACHE/roots/$1 suite=bookworm packages=("${GUEST_PACKAGES[@]}") key sources
+	local architectures=amd64
 
 	case $1 in
 	6.1) packages+=(ccache dkms linux-{image,headers}-amd64) ;;
@@ -49,6 +50,12 @@ bootstrap() {
 		packages=(bc bison flex gcc gcc-{aarch64,powerpc}-linux-gnu libc6-dev libelf-dev make perl
 			sparse)
 		;;
+	arm64)
+		# Only the guest runs what is for arm64.
+		suite=trixie architectures+=,arm64
+		packages=({busybox-static,iproute2,linux-image-arm64-16k}:arm64 cpio
+			gcc-aarch64-linux-gnu kmod make qemu-system-arm rsync xz-utils)
+		;;
 	qemu)
 		# Debian 12's may run code that another CPU has since patched, and crash the guest.
 		suite=trixie packages=(qemu-system-x86)
@@ -62,6 +69,7 @@ bootstrap() {
 	rm -rf --one-file-system "$root" "$root.key" "$CACHE/layers/$1"
 	mkdir -p "$CACHE/roots"
 	INITRD=No quietly "root-$1" mmdebstrap --mode=root --variant=apt --include="${packages[*]}" \
+		--architectures=$architectures \
 		--aptopt="$(apt-config dump Acquire::{http,https,Check-Valid-Until,Check-Date})" \
 		--aptopt='APT::Solver::Strict-Pinning "false"' \
 		--dpkgopt="$TOP/tests/lib/dpkg.cfg" "$suite" "$root" "$sources"

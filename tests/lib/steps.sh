@@ -42,18 +42,18 @@ boot_kunit() {
 
 # run_kunit KERNEL GLOB [PARAMETER...]: the suites whose names, after "ibtl_", match.
 run_kunit() {
-	local module=ibtl_kunit options="kunit.filter_glob=ibtl_$2"
+	local module=ibtl_kunit options="${KERNEL_OPTIONS:-} kunit.filter_glob=ibtl_$2"
 
 	prepare "$1" kunit
 	if [[ $2 == mad_* ]]; then
 		module=ibtl_mad_kunit
 		# Poison shows memory that nobody has written. With it, KASAN stops User Mode Linux at boot.
 		[[ $1 == uml ]] || options+=" slub_debug=P"
-	elif [[ $2 == conn_* ]]; then
-		module=ibtl_conn_kunit
+	elif [[ $2 == card_* || $2 == conn_* ]]; then
+		module=ibtl_${2%%_*}_kunit
 	fi
-	KERNEL_OPTIONS=$options boot_kunit "kunit-${2//\*/all}" 1500 \
-		tests/guest/kunit "$IBTL_SEED" "kunit/$module" "${@:3}"
+	KERNEL_OPTIONS=$options boot_kunit "kunit-${2//\*/all}${MODELS:+-models}${DMA:+-$DMA}" 1500 \
+		env "MODELS=${MODELS:-}" "DMA=${DMA:-}" tests/guest/kunit "$IBTL_SEED" "kunit/$module" "${@:3}"
 }
 
 # run_torture_suites KERNEL SEED SECONDS
@@ -65,8 +65,8 @@ run_torture_suites() {
 
 # boot_bats NAME BATS-ARGUMENT...
 boot_bats() {
-	boot_guest "$1" "${BATS_SECONDS:-1200}" env "SEED=$IBTL_SEED" "TORTURE_ROUNDS=${ROUNDS:-3}" \
-		"${BATS[@]}" "${@:2}" </dev/null > >(tally_tap)
+	boot_guest "$1${DMA:+-$DMA}" "${BATS_SECONDS:-1200}" env "SEED=$IBTL_SEED" \
+		"TORTURE_ROUNDS=${ROUNDS:-3}" "DMA=${DMA:-}" "${BATS[@]}" "${@:2}" </dev/null > >(tally_tap)
 	wait $!
 	judge_guest
 }
@@ -75,6 +75,16 @@ boot_bats() {
 run_guest_bats() {
 	prepare "$1"
 	boot_bats "${2//\//-}" "${@:3}" "tests/$2.bats"
+}
+
+# with_dma translated|passed|bounced COMMAND...: in its guests, the software HCAs do DMA that way.
+with_dma() {
+	local options=intel_iommu=on iommu="-device intel-iommu"
+
+	[[ $1 != passed ]] || options+=" iommu=pt"
+	[[ $1 != bounced ]] || options=swiotlb=force iommu=
+	MACHINE="-accel tcg -cpu qemu64 -smp 2 -machine q35 $iommu -device pci-testdev" \
+		KERNEL_OPTIONS=$options DMA=$1 "${@:2}"
 }
 
 # run_tagged_bats KERNEL TAG. bats takes long to read a file in a guest, so it gets only those needed.
@@ -242,6 +252,21 @@ run_demo() {
 run_bench() {
 	run_benchmarks >"$CACHE/results/bench.txt"
 	grep -v '^\[' "$CACHE/results/bench.txt"
+	tally 1 0
+}
+
+run_large_pages() {
+	local out=/cache/results/large-pages OUT=$CACHE/results/large-pages
+
+	mount_layer arm64 build
+	rm -rf "$OUT"
+	quietly build-arm64 in_root "$ROOT" tests/arm64/build $out
+	in_root "$ROOT" timeout 900 qemu-system-aarch64 -machine virt -cpu neoverse-n1 -smp 2 -m 2G \
+		-nodefaults -nic none -display none -no-reboot -kernel $out/Image -initrd $out/initramfs \
+		-append "$STRICT_OPTIONS console=ttyAMA0 mitigations=off" -serial file:$out/console.log ||
+		echo "$?" >"$OUT/exit-status"
+	! grep -q "^All is well" "$OUT/console.log" || echo 0 >"$OUT/status"
+	judge_guest
 	tally 1 0
 }
 

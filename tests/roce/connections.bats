@@ -184,3 +184,9 @@ fields() {
 hex() {
 	printf %s "$1" | od -An -tx1 | tr -d ' '
 }
+
+@test "the hardware check passes on rxe" {
+	insmod /build/check/ibtl_check.ko device=rxe1
+	same "$(grep -c ' ok$' /proc/ibtl_check)" 9
+	rmmod ibtl_check
+}
