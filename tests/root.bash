@@ -40,9 +40,9 @@ refuses() {
 	[[ $output == *"$1"* && $output != *$'\n'* ]] || same "$output" "one line with: $1"
 }
 
-# add_consumers: the sample that watches as a package of DKMS, and another one installed by hand.
+# add_consumers: two of the last release's samples, one with DKMS and one installed by hand.
 add_consumers() {
-	cp -r /src/samples/{watch,nexus} /tmp
+	cp -r /cache/run/released/samples/{watch,nexus} /tmp
 	dkms install /tmp/watch -k "$RELEASE"
 	make -C "/lib/modules/$RELEASE/build" M=/tmp/nexus modules
 	install -D -t "/lib/modules/$RELEASE/extra" /tmp/nexus/ibt_pseudo.ko

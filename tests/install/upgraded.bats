@@ -7,5 +7,5 @@ load ../guest
 @test "the consumer that was built for the last release, and then rebuilt, works" {
 	add_device rxe0 rxe eth0
 	modprobe ibt_watch
-	logged "ibt_watch: $(guid_of rxe0) port 1: active"
+	eventually logged "ibt_watch: $(guid_of rxe0) port 1: active"
 }

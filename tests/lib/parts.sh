@@ -8,9 +8,9 @@
 readonly STOCK=(6.1 6.12 newest)
 # shellcheck disable=SC2034 # scripts/test uses them
 readonly USUAL=(kunit lint infiniband roce torture harness lockdep ibtlstat abi coverage) \
-	EXTENDED=(smp "${STOCK[@]}" install models slow demo) \
-	SLOW=(all-on-stock cross dkms-versions dma foreign-core kernels large-pages packages peers
-		qemu-harness smp-rest starve suite-builds fuzz bench)
+	EXTENDED=(smp newest install 6.1/roce:traffic slow) \
+	SLOW=(6.1 6.12 all-on-stock cross demo dkms-versions dma foreign-core kernels large-pages models
+		packages peers qemu-harness smp-rest starve suite-builds fuzz bench)
 
 kunit_suites() {
 	sed -nE 's/^(IBTL_SUITE(_ON)?\(|MAD_SUITE(_ON)?\(|CARD_SUITE\(|CONN_SUITE\(|PAIR_SUITE(_ON)?\("ibtl_(verbs_)", )([a-z_]*).*/\5\6/p' \

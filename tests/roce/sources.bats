@@ -129,9 +129,8 @@ upper_interface_goes_down() {
 	done
 }
 
-# bats test_tags=stock
 @test "the rate follows a bond that loses a leg" {
-	need_module bonding
+	modprobe bonding max_bonds=0 || skip "only User Mode Linux has bonding"
 	ip link add bond9 group 7 type bond mode balance-rr miimon 100
 	for leg in leg0 leg1; do
 		ip link add $leg group 7 type veth peer name $leg-peer
