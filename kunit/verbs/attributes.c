@@ -379,7 +379,7 @@ static void each_limit_holds_and_no_other_is_offered(struct kunit *test)
 	facts.hca_device_id = attr.hca_device_id;
 	facts.hca_version_id = attr.hca_version_id;
 	facts.hca_nports = pair_port();
-	facts.hca_max_port_pkey_tbl_sz = ibt_hca_ib_device(near.hca)->attrs.max_pkeys;
+	facts.hca_max_port_pkey_tbl_sz = cached_port(test, pair_guid(0), 1)->p_pkey_tbl_sz;
 	facts.hca_max_partitions = facts.hca_nports * facts.hca_max_port_pkey_tbl_sz;
 	facts.hca_reserved_lkey = ibt_hca_ib_device(near.hca)->local_dma_lkey;
 	facts.hca_max_port_sgid_tbl_sz = attr.hca_max_port_sgid_tbl_sz;

@@ -94,9 +94,9 @@ static void bad_queue_pairs_are_refused(struct kunit *test)
 	EXPECT_OK(test, ibt_free_pd(near.hca, other));
 }
 
-static u16 first_bad_pkey_index(void)
+static u16 first_bad_pkey_index(struct kunit *test)
 {
-	return ibt_hca_ib_device(near.hca)->attrs.max_pkeys;
+	return cached_port(test, pair_guid(0), near.port)->p_pkey_tbl_sz;
 }
 
 static void bad_channels_are_refused(struct kunit *test)
@@ -122,7 +122,7 @@ static void bad_channels_are_refused(struct kunit *test)
 
 	EXPECT_STATUS(test, ibt_alloc_ud_channel(near.hca, IBT_ACHAN_DEFER_ALLOC, &ud, &chan, NULL),
 		      IBT_NOT_SUPPORTED);
-	ud.ud_pkey_ix = first_bad_pkey_index();
+	ud.ud_pkey_ix = first_bad_pkey_index(test);
 	EXPECT_STATUS(test, ibt_alloc_ud_channel(near.hca, 0, &ud, &chan, NULL),
 		      IBT_PKEY_IX_ILLEGAL);
 	ud.ud_hca_port_num = 0;
@@ -279,7 +279,7 @@ static void bad_values_are_refused(struct kunit *test)
 	ibt_qp_rc_attr_t *rc = &info.qp_transport.rc;
 	ibt_adds_vect_t *av = &rc->rc_path.cep_adds_vect;
 	u32 mtu = cached_port(test, pair_guid(0), near.port)->p_mtu;
-	u32 step = SET(RESET_INIT), bad_index = first_bad_pkey_index();
+	u32 step = SET(RESET_INIT), bad_index = first_bad_pkey_index(test);
 
 	EXPECT_STATUS(test, ibt_modify_qp(qp, step, NULL, NULL), IBT_INVALID_PARAM);
 	EXPECT_STEP(test, qp, step, IBT_CHAN_SRV_TYPE_INVALID, info.qp_trans = IBT_UD_SRV);

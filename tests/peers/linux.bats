@@ -7,14 +7,13 @@ load ../subnet
 readonly LIO=/sys/kernel/config/target
 
 start_subnet() {
-	modinfo "$1" >/dev/null 2>&1 || skip "only the stock kernels have $1"
 	plug
 	use_umad ib_umad
 	start_sm
 }
 
 @test "ib_ipoib pings and joins groups across the cable" {
-	start_subnet ib_ipoib
+	start_subnet
 	modprobe ib_ipoib max_nonsrq_conn_qp=0
 	ip netns add far
 	ip link set ib1 netns far
@@ -50,7 +49,7 @@ disk() {
 	local id=0014050000000099 ram=$LIO/core/rd_mcp_0/ram tpg=$LIO/srpt/0x$far/tpgt_1
 	local acl=$tpg/acls/0x0000000000000000${near:16}
 
-	start_subnet ib_srp
+	start_subnet
 	modprobe -a sd_mod ib_srp
 	modprobe ib_srpt srpt_service_guid=0x$id
 	busybox mount -t configfs none /sys/kernel/config
