@@ -88,11 +88,29 @@ static bool admit(struct conn_listener *listener, struct ib_cm_id *id,
 	return listed;
 }
 
+/*
+ * ib_cm answers by the path in the request. On RoCE, one that starts at another GID than the packet
+ * came to may be impossible to send on, and then rxe breaks QP1 for every user of the host.
+ */
+static bool has_forged_path(struct ib_cm_id *id, const struct ib_cm_event *event)
+{
+	const struct ib_cm_req_event_param *req = &event->param.req_rcvd;
+
+	if (event->event != IB_CM_REQ_RECEIVED || !rdma_protocol_roce(id->device, req->port))
+		return false;
+	return !req->ppath_sgid_attr ||
+	       memcmp(&req->primary_path->sgid, &req->ppath_sgid_attr->gid, sizeof(union ib_gid));
+}
+
 /* The callback of a listening id, which @id has inherited. */
 int conn_receive_request(struct ib_cm_id *id, const struct ib_cm_event *event)
 {
 	struct conn_listener *listener = id->context;
 	struct ibtl_service *service = listener->service;
+
+	/* With this error alone, ib_cm destroys the id without sending a refusal. */
+	if (has_forged_path(id, event))
+		return -ENOMEM;
 
 	if (atomic_inc_return(&service->waiting) <= READ_ONCE(max_requests) &&
 	    admit(listener, id, event))

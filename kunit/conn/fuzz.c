@@ -6,8 +6,10 @@
 #include "sides.h"
 #include "torture/torture.h"
 
-#define BURST		50	/* far fewer than ib_mad has receives for */
-#define SID_OFFSET	(IB_MGMT_MAD_HDR + 8)
+#define BURST			50	/* far fewer than ib_mad has receives for */
+#define SID_OFFSET		(IB_MGMT_MAD_HDR + 8)
+#define QPN_OFFSET		(IB_MGMT_MAD_HDR + 32)
+#define REQUESTER_GID_OFFSET	(IB_MGMT_MAD_HDR + 56)
 
 static unsigned int requests = 20000;
 module_param(requests, uint, 0444);
@@ -49,7 +51,7 @@ static void mutate(struct rnd_state *random, u8 *mad, u64 sid)
 
 	/* The communication ID and the queue pair, so that it is no repeat. */
 	prandom_bytes_state(random, body, 4);
-	prandom_bytes_state(random, body + 32, 3);
+	prandom_bytes_state(random, mad + QPN_OFFSET, 3);
 	if (one_in(random, 8))
 		prandom_bytes_state(random, body, size);
 	while (changes--)
@@ -109,7 +111,8 @@ static void service_survives_and_keeps_nothing(struct kunit *test)
 	EXPECT_OK(test, ibt_unbind_all_services(target) ?: ibt_deregister_service(clnt, target));
 
 	kunit_info(test, "sent %u; the handlers saw %d\n", sent - 1, atomic_read(&seen));
-	KUNIT_EXPECT_GT(test, sent, requests);
+	KUNIT_EXPECT_GT_MSG(test, sent, requests, "the last answer was %s",
+			    ibt_cm_reason_name(returns.rc_status));
 	KUNIT_EXPECT_GT(test, atomic_read(&seen), requests / 8);
 	KUNIT_EXPECT_EQ(test, atomic_read(&implausible), 0);
 	renew_sides(test);
@@ -117,7 +120,64 @@ static void service_survives_and_keeps_nothing(struct kunit *test)
 	establish(test);
 }
 
+static void copy_a_request(struct kunit *test, u8 *mad)
+{
+	establish(test);
+	last_message(CM_REQ_ATTR_ID, mad);
+	renew_sides(test);
+	prepare_forging(test);
+}
+
+/* With a communication ID and a queue pair of its own, so that it is no repeat. */
+static void forge_new(struct kunit *test, u8 *mad)
+{
+	static u16 serial;
+
+	serial++;
+	memcpy(mad + IB_MGMT_MAD_HDR, &serial, sizeof(serial));
+	mad[QPN_OFFSET] = 0x77;
+	memcpy(mad + QPN_OFFSET + 1, &serial, sizeof(serial));
+	forge(test, mad);
+}
+
+/* IPv6 has a route between these two, but the port's IPv4 address cannot send on it. */
+static void path_of_another_family_gets_no_answer(struct kunit *test)
+{
+	u8 mad[IB_MGMT_MAD_SIZE];
+
+	copy_a_request(test, mad);
+	mad[REQUESTER_GID_OFFSET] = 0xff;
+	mad[REQUESTER_GID_OFFSET + sizeof(union ib_gid)] = 0x20;
+	forge_new(test, mad);
+
+	KUNIT_EXPECT_TRUE(test, is_refused_in_turn());
+	KUNIT_EXPECT_STREQ(test, (char *)server.text, "");
+	*client.text = '\0';
+	establish(test);
+}
+
+/* Among them are loopback, multicast and broadcast addresses, and the server's own. */
+static void no_address_of_a_requester_stops_the_port(struct kunit *test)
+{
+	u8 mad[IB_MGMT_MAD_SIZE], *address = mad + REQUESTER_GID_OFFSET + 12, good;
+	u32 byte, value;
+
+	copy_a_request(test, mad);
+	server.answers[IBT_CM_EVENT_REQ_RCV] = IBT_CM_REJECT;
+	for (byte = 0; byte < 4; byte++) {
+		good = address[byte];
+		for (value = 0; value <= U8_MAX; value++) {
+			address[byte] = value;
+			forge_new(test, mad);
+			KUNIT_ASSERT_TRUE_MSG(test, is_refused_in_turn(), "after %pI4", address);
+		}
+		address[byte] = good;
+	}
+}
+
 static struct kunit_case conn_fuzz_cases[] = {
+	KUNIT_CASE(path_of_another_family_gets_no_answer),
+	KUNIT_CASE(no_address_of_a_requester_stops_the_port),
 	KUNIT_CASE(service_survives_and_keeps_nothing),
 	{}
 };

@@ -5,7 +5,8 @@
 
 readonly GUEST_PACKAGES=(bats busybox-static cpio gcc ibverbs-providers ibverbs-utils iproute2 jq
 	kmod libc6-dev make python3 rdmacm-utils rsync udev)
-readonly INFINIBAND_PACKAGES=(infiniband-diags libibumad-dev libibverbs-dev opensm srptools)
+readonly INFINIBAND_PACKAGES=(e2fsprogs infiniband-diags libibumad-dev libibverbs-dev opensm
+	srptools)
 
 # archive_uri LABEL: where this machine's apt gets that Debian archive.
 archive_uri() {
