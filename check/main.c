@@ -24,10 +24,11 @@ static bool may_refuse_lengths(struct check *check)
 	       check->attr.hca_page_sz == PAGE_SIZE >> 10;
 }
 
-/* A limit of the device that ibtl knows is no failure. */
+/* A limit of the device that ibtl knows is no failure, nor is a subnet manager that has exited. */
 void check_report(struct check *check, const char *what, ibt_status_t status)
 {
 	bool is_refusal = status == IBT_NOT_SUPPORTED ||
+			  ibt_check_failure(status, NULL) == IBT_FAILURE_IBMF ||
 			  (status == IBT_MR_LEN_INVALID && may_refuse_lengths(check));
 
 	seq_printf(check->out, "  %-24s", what);

@@ -300,8 +300,7 @@ void check_traffic(struct check *check)
 		check_report(check, "1 MiB of vmalloc", check_scattered(check, SZ_1M));
 		check_report(check, "128 MiB of vmalloc", check_scattered(check, SZ_128M));
 		check_report(check, "UD send", check_ud(check));
-		if (check->source.link_layer == IBT_LINK_LAYER_ROCE)
-			check_report(check, "connection", check_connection(check));
+		check_report(check, "connection", check_connection(check));
 		free_channels(check);
 	}
 

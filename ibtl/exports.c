@@ -14,6 +14,8 @@ EXPORT_SYMBOL_GPL(ibt_alloc_ud_channel);
 EXPORT_SYMBOL_GPL(ibt_query_ud_channel);
 EXPORT_SYMBOL_GPL(ibt_recover_ud_channel);
 EXPORT_SYMBOL_GPL(ibt_recycle_ud);
+EXPORT_SYMBOL_GPL(ibt_attach_mcg);
+EXPORT_SYMBOL_GPL(ibt_detach_mcg);
 EXPORT_SYMBOL_GPL(ibt_flush_channel);
 EXPORT_SYMBOL_GPL(ibt_free_channel);
 EXPORT_SYMBOL_GPL(ibt_set_chan_private);

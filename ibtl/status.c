@@ -155,6 +155,8 @@ const char *ibt_status_name(ibt_status_t status)
 {
 	const struct status_info *info = find_status(status);
 
+	if (status == ibt_get_module_failure(IBT_FAILURE_IBMF, 0))
+		return "IBT_FAILURE_IBMF";
 	return info ? info->name : "unknown";
 }
 

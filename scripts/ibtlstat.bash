@@ -2,7 +2,7 @@
 # Completion for ibtlstat.
 
 _ibtlstat() {
-	local commands=(ports hcas limits sources gids pkeys clients resources connections listeners
+	local commands=(ports hcas limits sources gids pkeys clients resources connections listeners groups
 		controllers services find-gid find-pkey wait watch metrics)
 	local current=${COMP_WORDS[COMP_CWORD]} options="--help --json --sysfs --version"
 	local sysfs=/sys/class/ibtl command='' operands=0 i word choices

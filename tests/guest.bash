@@ -19,7 +19,7 @@ teardown() {
 
 	[[ ! ${background[*]} ]] || kill "${background[@]}" 2>/dev/null || true
 	unload ibt_{connect,watch,pseudo,rails} partition_{ibtl,native} \
-		ibtl_{partner,cm,sa,probe,forgetful,forgetful_managed,peer,devices,swhca}
+		ibtl_{partner,cm,sa,mad,probe,forgetful,forgetful_managed,peer,devices,swhca}
 	for name in /sys/class/infiniband/*; do
 		[[ ! -e $name ]] || rdma link delete "${name##*/}"
 	done

@@ -55,6 +55,8 @@ setup() {
 ${gid}1 ${gid}2 17 18 an iser\n9 0x0002c90300a10000 2 InfiniBand UD active SIDR_REQ_SENT 3 \
 0x1f00000000000001 ${ib_gid}1 ${ib_gid}2 0 0 " \
 		"listeners=0x00000000000000ee 1 RoCE RC,UD REMOVED 9000 0x0000000001110007 3 ${gid}1 2 5 rds"
+	fill "${sysfs}_sa/sa" "groups=0x0211223344556677 1 RoCE JOINED 9000 \
+0000:0000:0000:0000:0000:ffff:ef01:0203 ${gid}1 0x0000 0xffff 0x01234567 5 ibd"
 
 	unit=${sysfs}_dm/0002c90300a10000
 	fill "$unit" change_id=3
@@ -343,6 +345,14 @@ says() {
 	says 1 "ibtl_cm is not loaded" connections
 }
 
+@test "groups are shown with their addresses and their module" {
+	gives 'map([.ibdev, .group, .member, .mlid, .join_state, .client])' \
+		'[["rxe0","239.1.2.3","192.0.2.1",null,"full,send-only","ibd"]]' groups
+	says 1 "no groups" groups mlx5_0
+	rm -r "${sysfs}_sa"
+	says 1 "ibtl_sa is not loaded" groups
+}
+
 @test "no devices and no module each give a short message" {
 	rm -r "${sysfs:?}"/*
 	says 1 "ibtlstat: no HCAs"
@@ -424,7 +434,7 @@ says() {
 		jq -r '"watch " + keys[]' "$log"
 		ibtlstat --version --json | jq -r '"--version " + keys[]'
 		for command in ports hcas limits sources gids pkeys clients resources controllers services \
-			connections listeners "find-gid 192.0.2.1" "find-pkey 5" wait; do
+			connections listeners groups "find-gid 192.0.2.1" "find-pkey 5" wait; do
 			# shellcheck disable=SC2086 # some are two words
 			ibtlstat $command --json | jq -r ".[] | \"${command% *} \" + keys[]"
 		done

@@ -34,13 +34,18 @@ checkpatch() {
 }
 
 @test "checkpatch --strict" {
+	local illumos='include/ibtl/(mad|sa_record).h|(ibtl|kunit)/sa/|samples/query/'
+
 	# The interface is made of typedefs; nothing else may have one.
-	c_files | grep ^include/ | grep -v /mad.h | checkpatch --ignore=NEW_TYPEDEFS
-	# Its members have illumos' names, for which checkpatch writes a cache where it runs.
-	(cd "$BATS_TEST_TMPDIR" && checkpatch --ignore=NEW_TYPEDEFS,CAMELCASE <<</src/include/ibtl/mad.h)
+	c_files | grep ^include/ | grep -vE "$illumos" | checkpatch --ignore=NEW_TYPEDEFS
 	# These say why they stand apart from their functions.
 	c_files | grep /exports.c | checkpatch --ignore=EXPORT_SYMBOL
-	c_files | grep -v '^include/\|/exports.c' | checkpatch
+	c_files | grep -vE "^include/|/exports.c|$illumos" | checkpatch
+	# These use illumos' names for members, for which checkpatch writes a cache where it runs.
+	named=$(c_files | grep -E "$illumos" | grep -v /exports.c | sed 's|^|/src/|')
+	cd "$BATS_TEST_TMPDIR"
+	grep /include/ <<<"$named" | checkpatch --ignore=NEW_TYPEDEFS,CAMELCASE
+	grep -v /include/ <<<"$named" | checkpatch --ignore=CAMELCASE
 }
 
 @test "kernel-doc" {

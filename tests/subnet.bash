@@ -30,7 +30,7 @@ teardown() {
 	stop_background
 	stop_sm
 	[[ ! -d /tmp/opensm ]] || rm -r /tmp/opensm
-	unload ibt_{controller,pingpong,query,rails,watch} ibtl_{check,cm,sa,starver,target,probe,devices,dm,umad,mad} \
+	unload ibt_{connect,controller,pingpong,query,rails,watch} ibtl_{check,cm,sa,starver,target,probe,devices,dm,umad,mad} \
 		ib_{srpt,umad} ibtl_{subnet,swhca} ibtl
 }
 

@@ -8,6 +8,9 @@
 static DECLARE_RWSEM(hooks_rwsem);	/* read while a hook runs */
 static const struct ibtl_cm_hooks *cm_hooks;
 
+BLOCKING_NOTIFIER_HEAD(ibtl_client_gone_chain);
+IBTL_EXPORT_INTERNAL(ibtl_client_gone_chain);
+
 /* @hooks may be NULL. On return none of the old ones is running. */
 void ibtl_set_cm_hooks(const struct ibtl_cm_hooks *hooks)
 {
@@ -24,6 +27,7 @@ void ibtl_cm_client_gone(struct ibtl_client *client)
 	if (cm_hooks)
 		cm_hooks->client_gone(client);
 	up_read(&hooks_rwsem);
+	blocking_notifier_call_chain(&ibtl_client_gone_chain, 0, client);
 }
 
 void ibtl_cm_first_packet(u32 connection)

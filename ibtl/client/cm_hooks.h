@@ -3,7 +3,7 @@
 #ifndef IBTL_CLIENT_CM_HOOKS_H
 #define IBTL_CLIENT_CM_HOOKS_H
 
-#include <linux/types.h>
+#include <linux/notifier.h>
 
 struct ibtl_client;
 
@@ -14,6 +14,9 @@ struct ibtl_cm_hooks {
 	/* A packet has come for the channel of this connection, which was not known to be up. */
 	void (*first_packet)(u32 connection);
 };
+
+/* For ibtl_sa.ko. It is called with the client, just after that first hook. */
+extern struct blocking_notifier_head ibtl_client_gone_chain;
 
 void ibtl_set_cm_hooks(const struct ibtl_cm_hooks *hooks);
 void ibtl_cm_client_gone(struct ibtl_client *client);

@@ -59,6 +59,11 @@ static ibt_status_t create_listener(struct ibtl_binding *binding, struct conn_de
 	return IBT_SUCCESS;
 }
 
+static bool is_same_partition(u16 a, u16 b)
+{
+	return !((a ^ b) & ~IB_PKEY_INVALID_FULL);
+}
+
 static ibt_status_t add_binding(struct ibtl_binding *binding, struct conn_device *device)
 {
 	static unsigned long next_serial;
@@ -66,15 +71,14 @@ static ibt_status_t add_binding(struct ibtl_binding *binding, struct conn_device
 	ibt_status_t status = IBT_SUCCESS;
 	struct ibtl_binding *other;
 
-	if (!conn_service_is_registered(service))
-		return IBT_INVALID_PARAM;
 	if (READ_ONCE(device->going))
 		return IBT_HCA_BUSY_DETACHING;
 
 	list_for_each_entry(other, &service->bindings, service_node) {
 		if (!other->listener || other->listener->device != device)
 			continue;
-		if (other->port == binding->port && ibtl_gid_equal(&other->gid, &binding->gid))
+		if (other->port == binding->port && ibtl_gid_equal(&other->gid, &binding->gid) &&
+		    (!binding->pkey || is_same_partition(other->pkey, binding->pkey)))
 			return IBT_CM_SERVICE_EXISTS;
 		binding->listener = other->listener;
 	}
@@ -108,6 +112,102 @@ static ibt_status_t get_device_of(const struct ibtl_gid_slot *slot, struct conn_
 	return status;
 }
 
+static void stop_listening(struct ibtl_binding *binding)
+{
+	if (binding->listener)
+		kref_put(&binding->listener->ref, release_listener);
+	binding->listener = NULL;
+}
+
+/* Its records join @retired, for ibtl_sa_services_withdraw(). */
+static void unbind(struct ibtl_binding *binding, struct list_head *retired)
+{
+	if (binding->records)
+		ibtl_sa_service_retire(binding->records, retired);
+	stop_listening(binding);
+	list_del(&binding->service_node);
+	list_del(&binding->node);
+	kfree(binding);
+}
+
+/* With a record, *@records gets a reference even if the binding then fails. */
+static ibt_status_t bind_locked(struct ibtl_binding *binding, struct conn_device *device,
+				const struct ibt_srv_bind *record, struct sa_service **records)
+{
+	struct ibtl_service *service = binding->service;
+	ibt_status_t status;
+
+	if (!conn_service_is_registered(service))
+		return IBT_INVALID_PARAM;
+	if (!record)
+		return add_binding(binding, device);
+
+	status = ibtl_sa_service_create(binding->guid, binding->port, binding->gid, record,
+					service->first_sid, service->count, records);
+	if (status)
+		return status;
+	binding->records = *records;
+	binding->pkey = record->sb_pkey;
+	return add_binding(binding, device);
+}
+
+static bool is_unregistered(u64 sid)
+{
+	bool taken;
+
+	mutex_lock(&conn_services_lock);
+	taken = conn_sids_are_taken(sid, 1);
+	mutex_unlock(&conn_services_lock);
+	return !taken;
+}
+
+/* Another thread may have unbound it, and its address may be a new binding's. */
+static void undo_binding(const struct sa_service *records)
+{
+	struct ibtl_binding *binding, *next;
+	LIST_HEAD(retired);
+
+	mutex_lock(&conn_services_lock);
+	list_for_each_entry_safe(binding, next, &conn_bindings, node)
+		if (binding->records == records)
+			unbind(binding, &retired);
+	mutex_unlock(&conn_services_lock);
+	ibtl_sa_services_withdraw(&retired);
+}
+
+/* It takes over the binding and the device's reference. The SA is asked without a lock held. */
+static ibt_status_t bind_and_publish(struct ibtl_binding *binding, struct conn_device *device,
+				     const struct ibt_srv_bind *record)
+{
+	struct ibtl_service *service = binding->service;
+	struct sa_service *records = NULL;
+	ibt_status_t status;
+	LIST_HEAD(retired);
+	bool cleans_up;
+
+	mutex_lock(&conn_services_lock);
+	status = bind_locked(binding, device, record, &records);
+	cleans_up = !status && record && service->sids_were_picked &&
+		    !(record->sb_flag & IBT_SBIND_NO_CLEANUP);
+	mutex_unlock(&conn_services_lock);
+	conn_device_put(device);
+	if (status)
+		kfree(binding);
+	if (!records)
+		return status;
+
+	if (status) {
+		ibtl_sa_service_retire(records, &retired);
+		ibtl_sa_services_withdraw(&retired);
+	} else {
+		status = ibtl_sa_service_publish(records, cleans_up ? is_unregistered : NULL);
+		if (status)
+			undo_binding(records);
+	}
+	ibtl_sa_service_put(records);
+	return status;
+}
+
 ibt_status_t ibt_bind_service(ibt_srv_hdl_t srv, ib_gid_t gid, ibt_srv_bind_t *record, void *arg,
 			      ibt_sbind_hdl_t *bindp)
 {
@@ -120,8 +220,6 @@ ibt_status_t ibt_bind_service(ibt_srv_hdl_t srv, ib_gid_t gid, ibt_srv_bind_t *r
 		*bindp = NULL;
 	if (!srv || !ibtl_locate_gid(gid, 0, &slot))
 		return IBT_INVALID_PARAM;
-	if (record && slot.link_layer != IBT_LINK_LAYER_ROCE)
-		return IBT_NOT_SUPPORTED;
 
 	binding = kmalloc(sizeof(*binding), GFP_KERNEL);
 	if (!binding)
@@ -138,68 +236,54 @@ ibt_status_t ibt_bind_service(ibt_srv_hdl_t srv, ib_gid_t gid, ibt_srv_bind_t *r
 	};
 
 	status = get_device_of(&slot, &device);
-	if (!status) {
-		mutex_lock(&conn_services_lock);
-		status = add_binding(binding, device);
-		mutex_unlock(&conn_services_lock);
-		conn_device_put(device);
-	}
-	if (status)
+	if (status) {
 		kfree(binding);
-	else if (bindp)
+		return status;
+	}
+	status = bind_and_publish(binding, device, binding->is_roce ? NULL : record);
+	if (!status && bindp)
 		*bindp = binding;
 	return status;
 }
 
-static void stop_listening(struct ibtl_binding *binding)
-{
-	if (binding->listener)
-		kref_put(&binding->listener->ref, release_listener);
-	binding->listener = NULL;
-}
-
-static void unbind(struct ibtl_binding *binding)
-{
-	stop_listening(binding);
-	list_del(&binding->service_node);
-	list_del(&binding->node);
-	kfree(binding);
-}
-
-void conn_unbind_all(struct ibtl_service *service)
+void conn_unbind_all(struct ibtl_service *service, struct list_head *retired)
 {
 	struct ibtl_binding *binding, *next;
 
 	list_for_each_entry_safe(binding, next, &service->bindings, service_node)
-		unbind(binding);
+		unbind(binding, retired);
 }
 
 ibt_status_t ibt_unbind_service(ibt_srv_hdl_t srv, ibt_sbind_hdl_t bind)
 {
 	ibt_status_t status = IBT_INVALID_PARAM;
 	struct ibtl_binding *binding;
+	LIST_HEAD(retired);
 
 	mutex_lock(&conn_services_lock);
 	list_for_each_entry(binding, &conn_bindings, node) {
 		if (binding == bind && binding->service == srv) {
-			unbind(binding);
+			unbind(binding, &retired);
 			status = IBT_SUCCESS;
 			break;
 		}
 	}
 	mutex_unlock(&conn_services_lock);
+	ibtl_sa_services_withdraw(&retired);
 	return status;
 }
 
 ibt_status_t ibt_unbind_all_services(ibt_srv_hdl_t srv)
 {
+	LIST_HEAD(retired);
 	bool registered;
 
 	mutex_lock(&conn_services_lock);
 	registered = conn_service_is_registered(srv);
 	if (registered)
-		conn_unbind_all(srv);
+		conn_unbind_all(srv, &retired);
 	mutex_unlock(&conn_services_lock);
+	ibtl_sa_services_withdraw(&retired);
 	return registered ? IBT_SUCCESS : IBT_INVALID_PARAM;
 }
 
@@ -228,19 +312,25 @@ static u32 netns_of(const struct ib_gid_attr *attr)
 	return netns;
 }
 
-/* For a request: the one with its GID, or else the oldest on its port. */
-struct ibtl_binding *conn_find_binding(struct ibtl_service *service, const struct connection *conn)
+/* For a request: the oldest on its port, but rather one with its GID, and best its partition. */
+struct ibtl_binding *conn_find_binding(struct ibtl_service *service, const struct connection *conn,
+				       u16 pkey)
 {
 	u32 netns = conn->is_roce && conn->source ? netns_of(conn->source) : 0;
-	struct ibtl_binding *binding, *found = NULL;
+	struct ibtl_binding *binding, *on_port = NULL, *with_gid = NULL;
 
 	list_for_each_entry(binding, &service->bindings, service_node) {
 		if (!binding->listener || binding->listener->device != conn->device ||
 		    binding->port != conn->port || (conn->is_roce && binding->netns != netns))
 			continue;
-		if (ibtl_gid_equal(&binding->gid, &conn->local_gid))
+		if (!on_port)
+			on_port = binding;
+		if (!ibtl_gid_equal(&binding->gid, &conn->local_gid))
+			continue;
+		if (binding->pkey && is_same_partition(binding->pkey, pkey))
 			return binding;
-		found = found ?: binding;
+		if (!with_gid)
+			with_gid = binding;
 	}
-	return found;
+	return with_gid ?: on_port;
 }

@@ -202,13 +202,13 @@ static void describe_sidr_req(struct connection *conn, const struct conn_message
 }
 
 /* If there is one, conn_end_service_call() must follow. */
-static bool take_binding(struct connection *conn, struct ibtl_call *service_call)
+static bool take_binding(struct connection *conn, u16 pkey, struct ibtl_call *service_call)
 {
 	struct ibtl_service *service = conn->service;
 	struct ibtl_binding *binding;
 
 	mutex_lock(&conn_services_lock);
-	binding = conn_find_binding(service, conn);
+	binding = conn_find_binding(service, conn, pkey);
 	if (binding) {
 		conn->arg = binding->arg;
 		if (conn->is_sidr)
@@ -234,7 +234,10 @@ void conn_end_service_call(struct ibtl_call *call)
 bool conn_handle_request(struct connection *conn, struct conn_message *message, void *event,
 			 struct ibtl_call *service_call)
 {
-	if (!take_binding(conn, service_call) || (conn->is_sidr && !conn->handler)) {
+	u16 pkey = conn->is_sidr ? message->event.param.sidr_req_rcvd.pkey :
+				   be16_to_cpu(message->path.pkey);
+
+	if (!take_binding(conn, pkey, service_call) || (conn->is_sidr && !conn->handler)) {
 		refuse(conn->id, conn->is_sidr, IBT_CM_INVALID_SID, NULL, 0);
 	} else if (conn->is_sidr) {
 		describe_sidr_req(conn, message, event);

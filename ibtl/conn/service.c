@@ -103,6 +103,7 @@ ibt_status_t ibt_register_service(ibt_clnt_hdl_t clnt, ibt_srv_desc_t *desc, ib_
 	}
 	service->desc = *desc;
 	service->count = count;
+	service->sids_were_picked = !sid;
 	kref_init(&service->ref);
 	ibtl_callback_init(&service->callback, NULL, "service", conn_client_name(service->client));
 	INIT_LIST_HEAD(&service->bindings);
@@ -168,6 +169,7 @@ static bool is_left(const struct ibtl_service *service, const struct conn_client
 void conn_abandon_services(struct conn_client *client, const struct module *mod)
 {
 	struct ibtl_service *service, *next;
+	LIST_HEAD(retired);
 	LIST_HEAD(left);
 
 	mutex_lock(&conn_services_lock);
@@ -176,12 +178,13 @@ void conn_abandon_services(struct conn_client *client, const struct module *mod)
 	list_for_each_entry_safe(service, next, &services, node) {
 		if (!is_left(service, client, mod))
 			continue;
-		conn_unbind_all(service);
+		conn_unbind_all(service, &retired);
 		give_up_sids(service);
 		list_add(&service->node, &left);
 	}
 	mutex_unlock(&conn_services_lock);
 
+	ibtl_sa_services_withdraw(&retired);
 	list_for_each_entry_safe(service, next, &left, node)
 		finish_deregistering(service);
 }

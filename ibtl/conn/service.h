@@ -3,6 +3,7 @@
 #define IBTL_CONN_SERVICE_H
 
 #include "conn/connection.h"
+#include "sa/service.h"
 
 struct rdma_cm_id;
 
@@ -15,6 +16,7 @@ struct ibtl_service {
 	struct ibt_srv_desc desc;
 	u64 first_sid;
 	u32 count;
+	bool sids_were_picked;
 
 	struct kref ref;		/* its registration's, and each waiting request's */
 	struct ibtl_callback callback;	/* the handlers of new requests */
@@ -51,6 +53,8 @@ struct ibtl_binding {
 	u64 guid;
 	u32 port;
 	struct ibt_gid gid;
+	u16 pkey;			/* of its records, or 0 */
+	struct sa_service *records;	/* or NULL */
 	bool is_roce;
 	u32 netns;
 };
@@ -62,8 +66,9 @@ void conn_service_put(struct ibtl_service *service);
 void conn_abandon_services(struct conn_client *client, const struct module *mod);
 
 /* binding.c; the first two likewise */
-struct ibtl_binding *conn_find_binding(struct ibtl_service *service, const struct connection *conn);
-void conn_unbind_all(struct ibtl_service *service);
+struct ibtl_binding *conn_find_binding(struct ibtl_service *service, const struct connection *conn,
+				       u16 pkey);
+void conn_unbind_all(struct ibtl_service *service, struct list_head *retired);
 void conn_stop_listening(struct conn_device *device);
 
 /* ip.c */

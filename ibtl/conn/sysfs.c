@@ -6,6 +6,7 @@
 #include "compat.h"
 #include "conn/service.h"
 #include "gid.h"
+#include "sysfs/class.h"
 #include "sysfs/window.h"
 
 static const char *link_name(bool is_roce)
@@ -104,35 +105,16 @@ static const struct attribute_group cm_group = {
 };
 __ATTRIBUTE_GROUPS(cm);
 
-/* A container does not see the host's connections. */
-static IBTL_NS_TAG initial_namespace(IBTL_NS_DEVICE *dev)
-{
-	return IBTL_INIT_NET_TAG;
-}
-
-static struct class cm_class = {
-	.name = KBUILD_MODNAME,
-	.dev_groups = cm_groups,
-	.ns_type = &net_ns_type_operations,
-	.namespace = initial_namespace,
+static struct ibtl_class cm_class = {
+	.class = { .name = KBUILD_MODNAME, .dev_groups = cm_groups },
 };
-
-static struct device *cm_device;
 
 int conn_sysfs_init(void)
 {
-	int err = class_register(&cm_class);
-
-	if (err)
-		return err;
-	cm_device = device_create(&cm_class, NULL, 0, NULL, "cm");
-	if (IS_ERR(cm_device))
-		class_unregister(&cm_class);
-	return PTR_ERR_OR_ZERO(cm_device);
+	return ibtl_class_register(&cm_class, "cm");
 }
 
 void conn_sysfs_exit(void)
 {
-	device_unregister(cm_device);
-	class_unregister(&cm_class);
+	ibtl_class_unregister(&cm_class);
 }

@@ -91,6 +91,13 @@ static void read_ud_attr(struct ibt_hca_attr *attr, const struct ib_device *ibde
 	attr->hca_ud_send_sgl_sz = attr->hca_conn_send_sgl_sz;
 	if (attr->hca_flags & IBT_HCA_SRQ)
 		attr->hca_flags |= IBT_HCA_UD_SRQ;
+
+	if (!ibdev->ops.attach_mcast || !ibdev->ops.detach_mcast)
+		return;
+	attr->hca_flags |= IBT_HCA_UD_MULTICAST;
+	attr->hca_max_mcg = ibdev->attrs.max_mcast_grp;
+	attr->hca_max_chan_per_mcg = ibdev->attrs.max_mcast_qp_attach;
+	attr->hca_max_mcg_chans = ibdev->attrs.max_total_mcast_qp_attach;
 }
 
 static void read_memory_attr(struct ibt_hca_attr *attr, const struct ib_device *ibdev)

@@ -5,6 +5,7 @@
  * that start short. ib_core's own lookup then finds the neighbour in the table.
  */
 
+#include <linux/if_arp.h>
 #include <rdma/ib_addr.h>
 
 #include "compat.h"
@@ -34,17 +35,19 @@ static void lookup_done(int status, struct sockaddr *source, struct rdma_dev_add
 	complete(&lookup->done);
 }
 
-/* From found.sgid_attr if that is set, else from whatever the route says. */
+/* From found.sgid_attr if that is set, else from lookup->from, or else as the route says. */
 static int run_lookup(struct lookup *lookup, const union ib_gid *peer, u32 timeout_ms)
 {
 	const struct ib_gid_attr *source = lookup->found.sgid_attr;
-	struct sockaddr *from = source ? (struct sockaddr *)&lookup->from : NULL;
+	struct sockaddr *from = (struct sockaddr *)&lookup->from;
 	struct sockaddr_in6 to;
 	int err;
 
 	if (source)
 		rdma_gid2ip(from, &source->gid);
 	rdma_gid2ip((struct sockaddr *)&to, peer);
+	if (!from->sa_family)
+		from = NULL;
 	init_completion(&lookup->done);
 	err = rdma_resolve_ip(from, (struct sockaddr *)&to, &lookup->found, timeout_ms, lookup_done,
 			      source, lookup);
@@ -55,21 +58,29 @@ static int run_lookup(struct lookup *lookup, const union ib_gid *peer, u32 timeo
 	return lookup->status;
 }
 
-static int look_up(const struct ib_gid_attr *source, const union ib_gid *peer, u32 timeout_ms,
-		   struct ibtl_neighbour *neighbour)
+/* -ETIMEDOUT after 3 s of silence, and -ENODEV as soon as the HCA is being removed. */
+static int wait_for_neighbour(struct ibtl_hca *hca, struct lookup *lookup, const union ib_gid *peer)
+{
+	const struct rdma_dev_addr wanted = lookup->found;
+	unsigned long deadline = jiffies + PATIENCE;
+	u32 timeout_ms = FIRST_TIMEOUT_MS;
+	int err;
+
+	do {
+		if (READ_ONCE(hca->leaving))
+			return -ENODEV;
+		lookup->found = wanted;
+		err = run_lookup(lookup, peer, timeout_ms);
+		timeout_ms = min_t(u32, 2 * timeout_ms, SLICE_MS);
+	} while (err == -ETIMEDOUT && time_before(jiffies, deadline));
+	return err;
+}
+
+static int look_up(const struct ib_gid_attr *source, const union ib_gid *peer, u32 timeout_ms)
 {
 	struct lookup lookup = { .found = { .net = &init_net, .sgid_attr = source } };
-	int err = run_lookup(&lookup, peer, timeout_ms);
 
-	if (err || !neighbour)
-		return err;
-	/* The route has a gateway, which version 1 cannot pass. */
-	if (lookup.found.network != RDMA_NETWORK_IB && source->gid_type == IB_GID_TYPE_ROCE)
-		return -ENETUNREACH;
-
-	memcpy(neighbour->mac, lookup.found.dst_dev_addr, ETH_ALEN);
-	neighbour->hop_limit = lookup.found.hoplimit;
-	return 0;
+	return run_lookup(&lookup, peer, timeout_ms);
 }
 
 /* The address from which the IP stack would send to @peer; by that interface, unless it is 0. */
@@ -86,15 +97,11 @@ int ibtl_route_source(struct net *net, int ifindex, const union ib_gid *peer, un
 
 IBTL_EXPORT_INTERNAL(ibtl_route_source);
 
-/*
- * The caller has a reference on @hca, which is @source's. It gives -ETIMEDOUT after 3 s of silence,
- * and -ENODEV as soon as the HCA is being removed.
- */
+/* The caller has a reference on @hca, which is @source's. Errors are as wait_for_neighbour()'s. */
 int ibtl_find_neighbour(struct ibtl_hca *hca, const struct ib_gid_attr *source,
 			const union ib_gid *peer, struct ibtl_neighbour *neighbour)
 {
-	unsigned long deadline = jiffies + PATIENCE;
-	u32 timeout_ms = FIRST_TIMEOUT_MS;
+	struct lookup lookup = { .found = { .net = &init_net, .sgid_attr = source } };
 	struct in6_addr address;
 	int err;
 
@@ -108,16 +115,39 @@ int ibtl_find_neighbour(struct ibtl_hca *hca, const struct ib_gid_attr *source,
 		return 0;
 	}
 
-	do {
-		if (READ_ONCE(hca->leaving))
-			return -ENODEV;
-		err = look_up(source, peer, timeout_ms, neighbour);
-		timeout_ms = min_t(u32, 2 * timeout_ms, SLICE_MS);
-	} while (err == -ETIMEDOUT && time_before(jiffies, deadline));
-	return err;
+	err = wait_for_neighbour(hca, &lookup, peer);
+	if (err)
+		return err;
+	/* The route has a gateway, which version 1 cannot pass. */
+	if (lookup.found.network != RDMA_NETWORK_IB && source->gid_type == IB_GID_TYPE_ROCE)
+		return -ENETUNREACH;
+
+	memcpy(neighbour->mac, lookup.found.dst_dev_addr, ETH_ALEN);
+	neighbour->hop_limit = lookup.found.hoplimit;
+	return 0;
 }
 
 IBTL_EXPORT_INTERNAL(ibtl_find_neighbour);
+
+/* The same for the GID of an IPoIB interface's neighbour. @own and @peer are IP addresses. */
+int ibtl_find_ipoib_neighbour(struct ibtl_hca *hca, struct net *net, int ifindex,
+			      const union ib_gid *own, const union ib_gid *peer, union ib_gid *gid)
+{
+	struct lookup lookup = { .found = { .net = net, .bound_dev_if = ifindex } };
+	int err;
+
+	rdma_gid2ip((struct sockaddr *)&lookup.from, own);
+	err = wait_for_neighbour(hca, &lookup, peer);
+	if (err)
+		return err;
+	if (lookup.found.dev_type != ARPHRD_INFINIBAND)
+		return -ENETUNREACH;
+
+	memcpy(gid, lookup.found.dst_dev_addr + IBTL_IPOIB_GID_OFFSET, sizeof(*gid));
+	return 0;
+}
+
+IBTL_EXPORT_INTERNAL(ibtl_find_ipoib_neighbour);
 
 /* False if the peer is silent. Other failures are left for ib_core's lookup to report. */
 static bool peer_answers(const struct ib_gid_attr *source, const union ib_gid *peer)
@@ -132,7 +162,7 @@ static bool peer_answers(const struct ib_gid_attr *source, const union ib_gid *p
 		return true;
 
 	for (timeout_ms = FIRST_TIMEOUT_MS; timeout_ms <= LAST_TIMEOUT_MS; timeout_ms *= 2)
-		if (look_up(source, peer, timeout_ms, NULL) != -ETIMEDOUT)
+		if (look_up(source, peer, timeout_ms) != -ETIMEDOUT)
 			return true;
 	return false;
 }

@@ -52,10 +52,13 @@ struct ibtl_neighbour {
 	u8 hop_limit;
 };
 
-#define IBTL_DEFAULT_HOP_LIMIT 64
+#define IBTL_DEFAULT_HOP_LIMIT	64
+#define IBTL_IPOIB_GID_OFFSET	4	/* in a link address */
 
 int ibtl_find_neighbour(struct ibtl_hca *hca, const struct ib_gid_attr *source,
 			const union ib_gid *peer, struct ibtl_neighbour *neighbour);
+int ibtl_find_ipoib_neighbour(struct ibtl_hca *hca, struct net *net, int ifindex,
+			      const union ib_gid *own, const union ib_gid *peer, union ib_gid *gid);
 int ibtl_route_source(struct net *net, int ifindex, const union ib_gid *peer, union ib_gid *source);
 struct ib_ah *ibtl_resolve_and_create_ah(struct ib_pd *pd, struct rdma_ah_attr *route);
 int ibtl_init_ah_attr_from_wc(struct ib_device *ibdev, u32 port, const struct ib_wc *wc,

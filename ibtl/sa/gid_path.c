@@ -1,20 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Paths to GIDs. */
+/* Paths to GIDs and services: which pairs of source and destination are tried, in what order. */
 
 #include <linux/slab.h>
-#include <net/ip_fib.h>
 
-#include "hca/roce.h"
 #include "port/gid_table.h"
-#include "sa/sa.h"
+#include "sa/path.h"
 
-struct search {
-	u32 flags;
-	const struct ibt_path_attr *attr;
-	struct ibtl_cm_port_list *ports;
-	u32 nports;
+struct gid_search {
+	struct sa_search search;
+	struct ibtl_cm_port_list *sources;
+	u32 nsources;
 	bool source_is_fixed;
-	bool met_roce;
+	struct sa_destination *destinations;
+	u32 ndestinations;
+	bool met_usable_port;
 };
 
 static bool names_service(const struct ibt_path_attr *attr)
@@ -46,132 +45,228 @@ ibt_status_t sa_check_gid_request(u32 flags, const struct ibt_path_attr *attr, u
 	    ((flags & IBT_PATH_MULTI_SVC_DEST) && max < 2) ||
 	    ((flags & IBT_PATH_PKEY) && attr->pa_pkey && attr->pa_pkey <= IB_PKEY_INVALID_FULL))
 		return IBT_INVALID_PARAM;
-	/* Only a subnet administrator knows services. */
-	return names_service(attr) ? IBT_NOT_SUPPORTED : IBT_SUCCESS;
-}
-
-/* Told an interface, IPv4 takes any address for a neighbour on it, which costs 3 s to disprove. */
-static bool has_ipv4_route(int ifindex, struct ibt_gid peer)
-{
-	struct flowi4 flow = { .daddr = cpu_to_be32(lower_32_bits(peer.gid_guid)) };
-	struct fib_result result;
-
-	flow.flowi4_oif = ifindex;
-	return !fib_lookup(&init_net, &flow, &result, 0);
-}
-
-/* Whether the IP stack would send from this address, if it had to use its interface. */
-static bool is_routed_from(const struct ibt_source *source, struct ibt_gid peer)
-{
-	union ib_gid routed, own = ibtl_wire_gid(source->gid), to = ibtl_wire_gid(peer);
-
-	if (ibtl_gid_equal(&source->gid, &peer) || sa_is_multicast(peer))
-		return true;
-	if (ibtl_gid_is_link_local(&peer))
-		return ibtl_gid_is_link_local(&source->gid);
-	if (ibtl_gid_is_ipv4(&peer) && !has_ipv4_route(source->ifindex, peer))
-		return false;
-	return !ibtl_route_source(&init_net, source->ifindex, &to, &routed) &&
-	       !memcmp(&routed, &own, sizeof(own));
+	return IBT_SUCCESS;
 }
 
 /* Version 1 of an address that has been tried would only be silent again. */
-static bool has_been_tried(const struct search *search, const struct ibtl_cm_port_list *port)
+static bool has_been_tried(const struct gid_search *s, const struct ibtl_cm_port_list *source)
 {
 	const struct ibtl_cm_port_list *other;
 
-	for (other = search->ports; other < port; other++)
-		if (other->p_hca_guid == port->p_hca_guid &&
-		    other->p_port_num == port->p_port_num &&
-		    ibtl_gid_equal(&other->p_sgid, &port->p_sgid))
+	for (other = s->sources; other < source; other++)
+		if (other->p_hca_guid == source->p_hca_guid &&
+		    other->p_port_num == source->p_port_num &&
+		    ibtl_gid_equal(&other->p_sgid, &source->p_sgid))
 			return true;
 	return false;
 }
 
-static bool is_in_partition(const struct search *search, const struct ibtl_cm_port_list *port)
+static ibt_status_t try_roce_pair(struct gid_search *s, const struct ibtl_cm_port_list *from,
+				  const struct sa_destination *to)
 {
-	u16 index, pkey = search->flags & IBT_PATH_PKEY ? search->attr->pa_pkey : 0;
-
-	return !pkey ||
-	       !ibt_find_partition_byguid(port->p_hca_guid, port->p_port_num, pkey, &index);
-}
-
-static ibt_status_t try_source(struct search *search, const struct ibtl_cm_port_list *port,
-			       struct ibt_gid peer, struct ibt_path_info *path)
-{
-	const struct ibt_path_attr *attr = search->attr;
-	const struct sa_wishes wishes = {
-		.mtu = attr->pa_mtu,
-		.flow = attr->pa_flow,
-		.sl = attr->pa_sl,
-		.tclass = attr->pa_tclass,
-	};
 	const struct ibt_source *source;
 	struct ibtl_source_list list;
 	ibt_status_t status;
+	u16 index;
 
-	status = sa_list_addresses(&init_net, port->p_sgid, 0, &list);
+	if (to->service || ibtl_gid_is_ipv4(&from->p_sgid) != ibtl_gid_is_ipv4(&to->gid) ||
+	    (to->pkey &&
+	     ibt_find_partition_byguid(from->p_hca_guid, from->p_port_num, to->pkey, &index)))
+		return IBT_PATH_RECORDS_NOT_FOUND;
+	status = sa_list_addresses(&init_net, from->p_sgid, 0, &list);
 	if (status)
 		return status;
 
 	status = IBT_PATH_RECORDS_NOT_FOUND;
 	for (source = list.sources; source < list.sources + list.count; source++) {
-		if (source->hca_guid != port->p_hca_guid || source->port != port->p_port_num)
+		if (source->hca_guid != from->p_hca_guid || source->port != from->p_port_num)
 			continue;
-		search->met_roce = true;
-		if (ibtl_gid_is_ipv4(&source->gid) == ibtl_gid_is_ipv4(&peer) &&
-		    is_in_partition(search, port) &&
-		    (search->source_is_fixed || is_routed_from(source, peer)))
-			status = sa_make_roce_path(&init_net, source, peer, &wishes, path);
+		if (s->source_is_fixed || sa_is_routed_from(source, to->gid))
+			status = sa_add_roce_path(&s->search, &init_net, source, to->gid);
 		break;
 	}
 	kvfree(list.sources);
 	return status;
 }
 
-static ibt_status_t find_path(struct search *search, struct ibt_gid peer,
-			      struct ibt_path_info *path)
+static void try_roce_source(struct gid_search *s, const struct ibtl_cm_port_list *source)
 {
+	struct sa_destination *destination;
 	ibt_status_t status;
 	u32 i;
 
-	for (i = 0; i < search->nports; i++) {
-		if (has_been_tried(search, &search->ports[i]))
+	for (i = 0; i < s->ndestinations && s->search.found < s->search.max; i++) {
+		destination = &s->destinations[i];
+		if (destination->has_roce_path)
 			continue;
-		status = try_source(search, &search->ports[i], peer, path);
-		if (!status || status == IBT_INSUFF_KERNEL_RESOURCE ||
-		    status == IBT_HCA_BUSY_DETACHING)
-			return status;
+		status = try_roce_pair(s, source, destination);
+		destination->has_roce_path = !status;
+		if (status == IBT_INSUFF_KERNEL_RESOURCE || status == IBT_HCA_BUSY_DETACHING)
+			sa_note_failure(&s->search, status);
 	}
-	return search->met_roce ? IBT_PATH_RECORDS_NOT_FOUND : IBT_NOT_SUPPORTED;
 }
 
-/* The request has been checked. */
-ibt_status_t sa_find_gid_paths(u32 flags, const struct ibt_path_attr *attr, u32 max,
-			       struct ibt_path_info *paths, u8 *count)
+/* With only one destination, the sources alone can differ. */
+static bool shares_a_port(const struct gid_search *s, const struct sa_port *port,
+			  const struct sa_destination *destination)
 {
-	struct search search = { .flags = flags, .attr = attr };
-	ibt_status_t status, failure = IBT_SUCCESS;
-	struct ibt_path_attr copy = *attr;
-	u32 i, found = 0;
+	const struct ibt_path_info *first = s->search.paths;
+	const struct ibt_cep_path *cep = &first->pi_prim_cep_path;
 
-	status = ibtl_cm_get_active_plist(&copy, flags, &search.ports);
+	if (!s->search.found)
+		return false;
+	if (first->pi_hca_guid == port->guid && cep->cep_hca_port_num == port->num)
+		return true;
+	return s->ndestinations > 1 &&
+	       ibtl_gid_equal(&cep->cep_adds_vect.av_dgid, &destination->gid);
+}
+
+/* While @sharing, each destination gets only its share of the paths that are still wanted. */
+static void try_ib_source(struct gid_search *s, const struct ibtl_cm_port_list *source,
+			  struct sa_port *port, bool sharing)
+{
+	bool apart = sharing && (s->search.flags & IBT_PATH_AVAIL);
+	struct sa_search *search = &s->search;
+	const struct sa_destination *to;
+	u32 i, limit;
+
+	for (i = 0; i < s->ndestinations && search->found < search->max; i++) {
+		to = &s->destinations[i];
+		if (!sa_is_multicast(to->gid) && to->gid.gid_prefix != source->p_sgid.gid_prefix)
+			continue;
+		if (apart && shares_a_port(s, port, to))
+			continue;
+
+		limit = sharing ? sa_share(search, s->ndestinations - i) : search->max;
+		sa_add_ib_paths(search, port, source->p_sgid, source->p_sgid_ix, to,
+				apart ? 1 : limit);
+	}
+}
+
+static void try_sources(struct gid_search *s, bool sharing)
+{
+	const struct ibtl_cm_port_list *source;
+	struct sa_port *port;
+	ibt_status_t status;
+	bool is_roce;
+	u32 i;
+
+	for (i = 0; i < s->nsources && s->search.found < s->search.max; i++) {
+		source = &s->sources[i];
+		if (has_been_tried(s, source))
+			continue;
+		status = sa_enter_port(source->p_hca_guid, source->p_port_num, &port);
+		sa_note_failure(&s->search, status);
+		if (status)
+			continue;
+
+		is_roce = rdma_protocol_roce(sa_port_device(port), port->num);
+		s->met_usable_port |= is_roce || port->agent;
+		if (port->agent)
+			try_ib_source(s, source, port, sharing);
+		sa_port_leave(port);
+		if (is_roce && sharing)
+			try_roce_source(s, source);
+	}
+}
+
+static void try_pairs(struct gid_search *s)
+{
+	try_sources(s, true);
+	/* Some destinations may have had less than their share, and others can have more. */
+	if (s->ndestinations > 1 || (s->search.flags & IBT_PATH_AVAIL))
+		try_sources(s, false);
+	if (!s->met_usable_port)
+		sa_note_failure(&s->search, IBT_NOT_SUPPORTED);
+}
+
+/* Multicast GIDs come first. */
+static void list_gids(struct gid_search *s, const struct ibt_path_attr *attr)
+{
+	u16 pkey = s->search.flags & IBT_PATH_PKEY ? attr->pa_pkey : 0;
+	int multicast;
+	u32 i;
+
+	for (multicast = 1; multicast >= 0; multicast--)
+		for (i = 0; i < attr->pa_num_dgids; i++)
+			if (sa_is_multicast(attr->pa_dgids[i]) == multicast)
+				s->destinations[s->ndestinations++] = (struct sa_destination){
+					.gid = attr->pa_dgids[i],
+					.pkey = pkey,
+				};
+}
+
+static void list_services(struct gid_search *s, const struct sa_table *services)
+{
+	u32 i, most = s->search.flags & IBT_PATH_MULTI_SVC_DEST ? s->search.max : 1;
+	struct ibt_sa_service_record *records = services->records;
+
+	s->ndestinations = min(services->count, most);
+	for (i = 0; i < s->ndestinations; i++)
+		s->destinations[i] = (struct sa_destination){
+			.gid = records[i].ServiceGID,
+			.pkey = records[i].ServiceP_Key,
+			.service = &records[i],
+		};
+}
+
+static ibt_status_t search_from_sources(struct gid_search *s, const struct ibt_path_attr *attr)
+{
+	u32 room = max_t(u32, attr->pa_num_dgids, s->search.max);
+	ibt_status_t status = IBT_SUCCESS;
+	struct sa_table services = {};
+
+	if (names_service(attr))
+		status = sa_find_services(&s->search, attr, s->sources, s->nsources, &services);
 	if (status)
 		return status;
-	search.source_is_fixed = ibtl_gid_equal(&search.ports->p_sgid, &attr->pa_sgid) &&
-				 !(flags & (IBT_PATH_APM | IBT_PATH_AVAIL));
-	search.nports = search.source_is_fixed ? 1 : search.ports->p_count;
 
-	for (i = 0; i < attr->pa_num_dgids && found < max; i++) {
-		status = find_path(&search, attr->pa_dgids[i], &paths[found]);
-		if (!status)
-			found++;
-		else if (!failure)
-			failure = status;
-	}
-	ibtl_cm_free_active_plist(search.ports);
-	*count = found;
-	return sa_outcome(found, max, failure);
+	s->destinations = kmalloc_array(room, sizeof(*s->destinations), GFP_KERNEL);
+	if (!s->destinations)
+		status = IBT_INSUFF_KERNEL_RESOURCE;
+	else if (services.count)
+		list_services(s, &services);
+	else
+		list_gids(s, attr);
+	if (!status)
+		try_pairs(s);
+
+	kfree(s->destinations);
+	kvfree(services.records);
+	return status;
+}
+
+ibt_status_t sa_find_gid_paths(u32 flags, const struct ibt_path_attr *attr, u32 max, u64 began,
+			       struct ibt_path_info *paths, u8 *count)
+{
+	struct gid_search s = {
+		.search = {
+			.flags = flags,
+			.began = began,
+			.mtu = attr->pa_mtu,
+			.rate = attr->pa_srate,
+			.lifetime = attr->pa_pkt_lt,
+			.flow = attr->pa_flow,
+			.sl = attr->pa_sl,
+			.tclass = attr->pa_tclass,
+			.hop_limit = attr->pa_hop,
+			.paths = paths,
+			.max = max,
+		},
+	};
+	struct ibt_path_attr copy = *attr;
+	ibt_status_t status;
+
+	status = ibtl_cm_get_active_plist(&copy, flags, &s.sources);
+	if (status)
+		return status;
+	s.source_is_fixed = ibtl_gid_equal(&s.sources->p_sgid, &attr->pa_sgid) &&
+			    !(flags & (IBT_PATH_APM | IBT_PATH_AVAIL));
+	s.nsources = s.source_is_fixed ? 1 : s.sources->p_count;
+
+	sa_note_failure(&s.search, search_from_sources(&s, attr));
+	ibtl_cm_free_active_plist(s.sources);
+	return sa_outcome(&s.search, count);
 }
 
 ibt_status_t ibt_get_paths(ibt_clnt_hdl_t clnt, ibt_path_flags_t flags, ibt_path_attr_t *attr,
@@ -184,8 +279,14 @@ ibt_status_t ibt_get_paths(ibt_clnt_hdl_t clnt, ibt_path_flags_t flags, ibt_path
 	if (clnt && paths)
 		status = sa_check_gid_request(flags, attr, max);
 	if (!status)
-		status = sa_find_gid_paths(flags, attr, max, paths, &found);
+		status = sa_find_gid_paths(flags, attr, max, sa_now(), paths, &found);
 	if (count)
 		*count = found;
 	return status;
+}
+
+ibt_status_t ibt_get_alt_path(ibt_channel_hdl_t chan, ibt_path_flags_t flags,
+			      ibt_alt_path_attr_t *attr, ibt_alt_path_info_t *alt)
+{
+	return IBT_APM_NOT_SUPPORTED;
 }

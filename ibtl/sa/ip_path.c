@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Paths to IP addresses, and the addresses of a GID. */
+/* Paths to IP addresses. The source address decides whether they are on RoCE or InfiniBand. */
 
 #include <linux/slab.h>
 #include <net/ipv6.h>
 
 #include "hca/roce.h"
-#include "sa/sa.h"
+#include "sa/path.h"
 
 static bool is_loopback_or_wildcard(const struct ibt_ip_addr *ip)
 {
@@ -51,35 +51,51 @@ static int scope_of(const struct ibt_ip_addr *ip)
 	return ibtl_gid_is_link_local(&gid) ? ip->ip6_scope_id : 0;
 }
 
-static struct ibt_ip_addr address_of(struct ibt_gid gid, int ifindex)
-{
-	struct ibt_ip_addr ip = ibt_gid_to_ip(gid);
+/* Where an address is: in RoCE sources, or else on an IPoIB interface, or nowhere. */
+struct local_address {
+	struct ibt_gid address;
+	struct ibtl_source_list roce;	/* to be freed, whatever happened */
+	struct sa_ipoib ipoib;		/* its ifindex is 0 if there is none */
+};
 
-	if (ibtl_gid_is_link_local(&gid))
-		ip.ip6_scope_id = ifindex;
-	return ip;
+static ibt_status_t locate(struct net *net, struct ibt_gid address, int ifindex,
+			   struct local_address *local)
+{
+	ibt_status_t status;
+
+	kvfree(local->roce.sources);
+	*local = (struct local_address){ .address = address };
+	status = sa_list_addresses(net, address, ifindex, &local->roce);
+	if (!status && !local->roce.count && !sa_find_ipoib(net, address, ifindex, &local->ipoib))
+		return IBT_SRC_IP_NOT_FOUND;
+	return status;
 }
 
 /* A local destination is its own default source. */
-static ibt_status_t list_sources(struct net *net, const struct ibt_ip_addr *from,
-				 const struct ibt_ip_addr *to, struct ibtl_source_list *list)
+static ibt_status_t locate_source(struct net *net, const struct ibt_ip_addr *from,
+				  const struct ibt_ip_addr *to, struct local_address *source)
 {
 	union ib_gid routed, peer = ibtl_wire_gid(ibt_ip_to_gid(to));
 	int err, ifindex = scope_of(from) ?: scope_of(to);
 	ibt_status_t status;
 
 	if (from->family != AF_UNSPEC)
-		return sa_list_addresses(net, ibt_ip_to_gid(from), ifindex, list);
+		return locate(net, ibt_ip_to_gid(from), ifindex, source);
 
-	status = sa_list_addresses(net, ibt_ip_to_gid(to), ifindex, list);
-	if (status || list->count)
+	status = locate(net, ibt_ip_to_gid(to), ifindex, source);
+	if (status != IBT_SRC_IP_NOT_FOUND)
 		return status;
-	kvfree(list->sources);
 
 	err = ibtl_route_source(net, ifindex, &peer, &routed);
 	if (err)
 		return err == -ENOMEM ? IBT_INSUFF_KERNEL_RESOURCE : IBT_DEST_IP_GID_NOT_FOUND;
-	return sa_list_addresses(net, ibtl_host_gid(&routed), ifindex, list);
+	return locate(net, ibtl_host_gid(&routed), ifindex, source);
+}
+
+static bool is_on_wanted_port(const struct ibt_ip_path_attr *attr, u64 guid, u32 port)
+{
+	return (!attr->ipa_hca_guid || guid == attr->ipa_hca_guid) &&
+	       (!attr->ipa_hca_port_num || port == attr->ipa_hca_port_num);
 }
 
 static const struct ibt_source *first_that_fits(const struct ibtl_source_list *list,
@@ -88,72 +104,132 @@ static const struct ibt_source *first_that_fits(const struct ibtl_source_list *l
 	const struct ibt_source *source;
 
 	for (source = list->sources; source < list->sources + list->count; source++)
-		if ((!attr->ipa_hca_guid || source->hca_guid == attr->ipa_hca_guid) &&
-		    (!attr->ipa_hca_port_num || source->port == attr->ipa_hca_port_num))
+		if (is_on_wanted_port(attr, source->hca_guid, source->port))
 			return source;
 	return NULL;
 }
 
-static noinline_for_stack bool can_migrate(u64 guid)
+static noinline_for_stack bool lacks_wanted_migration(const struct sa_search *search, u64 guid)
 {
 	struct ibt_hca_attr attr;
 
-	return !ibt_query_hca_byguid(guid, &attr) && (attr.hca_flags & IBT_HCA_AUTO_PATH_MIG);
+	return (search->flags & IBT_PATH_APM) &&
+	       (ibt_query_hca_byguid(guid, &attr) || !(attr.hca_flags & IBT_HCA_AUTO_PATH_MIG));
 }
 
-static ibt_status_t find_path(u32 flags, const struct ibt_ip_path_attr *attr,
-			      const struct ibt_ip_addr *to, struct ibt_path_info *path,
-			      struct ibt_path_ip_src *from)
+static ibt_status_t add_roce_path(struct sa_search *search, const struct ibt_ip_path_attr *attr,
+				  const struct local_address *from, struct ibt_gid to, int *ifindex)
 {
-	const struct sa_wishes wishes = {
-		.mtu = attr->ipa_mtu,
-		.flow = attr->ipa_flow,
-		.sl = attr->ipa_sl,
-		.tclass = attr->ipa_tclass,
-	};
+	const struct ibt_source *source = first_that_fits(&from->roce, attr);
+
+	if (!source)
+		return IBT_PATH_RECORDS_NOT_FOUND;
+	if (lacks_wanted_migration(search, source->hca_guid))
+		return IBT_APM_NOT_SUPPORTED;
+
+	*ifindex = source->ifindex;
+	return sa_add_roce_path(search, attr->ipa_net ?: &init_net, source, to);
+}
+
+static ibt_status_t find_peer_gid(struct sa_port *port, struct net *net,
+				  const struct local_address *from, struct ibt_gid to,
+				  struct ibt_gid *gid)
+{
+	union ib_gid own = ibtl_wire_gid(from->address), peer = ibtl_wire_gid(to), found;
+	int err, scope = ibtl_gid_is_link_local(&to) ? from->ipoib.ifindex : 0;
+	struct sa_ipoib local;
+
+	if (sa_find_ipoib(net, to, scope, &local)) {
+		*gid = local.gid;
+		return IBT_SUCCESS;
+	}
+
+	err = ibtl_find_ipoib_neighbour(port->hca, net, from->ipoib.ifindex, &own, &peer, &found);
+	if (!err) {
+		*gid = ibtl_host_gid(&found);
+		return IBT_SUCCESS;
+	}
+	if (sa_port_is_going(port))
+		return IBT_HCA_BUSY_DETACHING;
+	return err == -ENOMEM ? IBT_INSUFF_KERNEL_RESOURCE : IBT_DEST_IP_GID_NOT_FOUND;
+}
+
+static ibt_status_t add_ib_paths(struct sa_search *search, const struct ibt_ip_path_attr *attr,
+				 const struct local_address *from, struct ibt_gid to, u32 limit)
+{
+	struct sa_destination destination = { .pkey = from->ipoib.pkey };
 	struct net *net = attr->ipa_net ?: &init_net;
-	const struct ibt_source *source;
-	struct ibtl_source_list list;
+	struct ibtl_cm_hca_port source;
+	struct sa_port *port;
 	ibt_status_t status;
 
-	status = list_sources(net, &attr->ipa_src_ip, to, &list);
+	if (ibtl_cm_get_hca_port(from->ipoib.gid, 0, &source))
+		return IBT_SRC_IP_NOT_FOUND;
+	if (!is_on_wanted_port(attr, source.hp_hca_guid, source.hp_port))
+		return IBT_PATH_RECORDS_NOT_FOUND;
+	if (lacks_wanted_migration(search, source.hp_hca_guid))
+		return IBT_APM_NOT_SUPPORTED;
+	status = sa_enter_port(source.hp_hca_guid, source.hp_port, &port);
 	if (status)
 		return status;
 
-	source = first_that_fits(&list, attr);
-	if (!source)
-		status = list.count ? IBT_PATH_RECORDS_NOT_FOUND : IBT_SRC_IP_NOT_FOUND;
-	else if ((flags & IBT_PATH_APM) && !can_migrate(source->hca_guid))
-		status = IBT_APM_NOT_SUPPORTED;
+	if (rdma_dev_access_netns(sa_port_device(port), net))
+		status = find_peer_gid(port, net, from, to, &destination.gid);
 	else
-		status = sa_make_roce_path(net, source, ibt_ip_to_gid(to), &wishes, path);
-
-	if (!status && from)
-		*from = (struct ibt_path_ip_src){
-			.ip_primary = address_of(source->gid, source->ifindex),
-		};
-	kvfree(list.sources);
+		status = IBT_SRC_IP_NOT_FOUND;
+	if (!status)
+		sa_add_ib_paths(search, port, from->ipoib.gid, source.hp_sgid_ix, &destination,
+				limit);
+	sa_port_leave(port);
 	return status;
 }
 
-/* The request has been checked. @sources may be NULL. */
-ibt_status_t sa_find_ip_paths(u32 flags, const struct ibt_ip_path_attr *attr,
+static void add_paths(struct sa_search *search, const struct ibt_ip_path_attr *attr, u32 index,
+		      struct ibt_path_ip_src *sources)
+{
+	const struct ibt_ip_addr *to = &attr->ipa_dst_ip[index];
+	struct local_address from = {};
+	u32 i = search->found;
+	ibt_status_t status;
+	int ifindex;
+
+	status = locate_source(attr->ipa_net ?: &init_net, &attr->ipa_src_ip, to, &from);
+	ifindex = from.ipoib.ifindex;
+	if (!status && ifindex)
+		status = add_ib_paths(search, attr, &from, ibt_ip_to_gid(to),
+				      sa_share(search, attr->ipa_ndst - index));
+	else if (!status)
+		status = add_roce_path(search, attr, &from, ibt_ip_to_gid(to), &ifindex);
+	sa_note_failure(search, status);
+	kvfree(from.roce.sources);
+
+	for (; sources && i < search->found; i++)
+		sources[i] = (struct ibt_path_ip_src){ sa_address_of(from.address, ifindex) };
+}
+
+/* @sources may be NULL. */
+ibt_status_t sa_find_ip_paths(u32 flags, const struct ibt_ip_path_attr *attr, u64 began,
 			      struct ibt_path_info *paths, u8 *count,
 			      struct ibt_path_ip_src *sources)
 {
-	ibt_status_t status, failure = IBT_SUCCESS;
-	u32 i, found = 0;
+	struct sa_search search = {
+		.flags = flags,
+		.began = began,
+		.mtu = attr->ipa_mtu,
+		.rate = attr->ipa_srate,
+		.lifetime = attr->ipa_pkt_lt,
+		.flow = attr->ipa_flow,
+		.sl = attr->ipa_sl,
+		.tclass = attr->ipa_tclass,
+		.hop_limit = attr->ipa_hop,
+		.paths = paths,
+		.max = attr->ipa_max_paths,
+	};
+	u32 i;
 
-	for (i = 0; i < attr->ipa_ndst && found < attr->ipa_max_paths; i++) {
-		status = find_path(flags, attr, &attr->ipa_dst_ip[i], &paths[found],
-				   sources ? &sources[found] : NULL);
-		if (!status)
-			found++;
-		else if (!failure)
-			failure = status;
-	}
-	*count = found;
-	return sa_outcome(found, attr->ipa_max_paths, failure);
+	for (i = 0; i < attr->ipa_ndst && search.found < search.max; i++)
+		add_paths(&search, attr, i, sources);
+	return sa_outcome(&search, count);
 }
 
 ibt_status_t ibt_get_ip_paths(ibt_clnt_hdl_t clnt, ibt_path_flags_t flags, ibt_ip_path_attr_t *attr,
@@ -164,53 +240,14 @@ ibt_status_t ibt_get_ip_paths(ibt_clnt_hdl_t clnt, ibt_path_flags_t flags, ibt_i
 
 	might_sleep();
 	if (!status)
-		status = sa_find_ip_paths(flags, attr, paths, &found, sources);
+		status = sa_find_ip_paths(flags, attr, sa_now(), paths, &found, sources);
 	if (count)
 		*count = found;
 	return status;
 }
 
-static bool is_wanted(const struct ibt_srcip_attr *attr, const struct ibtl_gid_slot *slot)
+ibt_status_t ibt_get_ip_alt_path(ibt_channel_hdl_t chan, ibt_path_flags_t flags,
+				 ibt_alt_ip_path_attr_t *attr, ibt_alt_path_info_t *alt)
 {
-	u16 index;
-
-	if (attr->sip_zoneid == GLOBAL_ZONEID && !slot->is_source)
-		return false;
-	if (attr->sip_family && attr->sip_family != ibt_gid_to_ip(attr->sip_gid).family)
-		return false;
-	return !attr->sip_pkey ||
-	       !ibt_find_partition_byguid(slot->guid, slot->port, attr->sip_pkey, &index);
-}
-
-ibt_status_t ibt_get_src_ip(ibt_srcip_attr_t *attr, ibt_srcip_info_t **list, uint_t *count)
-{
-	struct ibtl_gid_slot slot;
-
-	might_sleep();
-	if (!attr || !list || !count)
-		return IBT_INVALID_PARAM;
-
-	*list = NULL;
-	*count = 0;
-	if (ibtl_gid_is_zero(&attr->sip_gid) ||
-	    (attr->sip_zoneid != GLOBAL_ZONEID && attr->sip_zoneid != ALL_ZONES))
-		return IBT_INVALID_PARAM;
-	if (!ibtl_locate_gid(attr->sip_gid, 0, &slot))
-		return IBT_SRC_IP_NOT_FOUND;
-	if (slot.link_layer != IBT_LINK_LAYER_ROCE)
-		return IBT_NOT_SUPPORTED;
-	if (!is_wanted(attr, &slot))
-		return IBT_SRC_IP_NOT_FOUND;
-
-	*list = kzalloc(sizeof(**list), GFP_KERNEL);
-	if (!*list)
-		return IBT_INSUFF_KERNEL_RESOURCE;
-	(*list)->ip_addr = address_of(attr->sip_gid, slot.ifindex);
-	*count = 1;
-	return IBT_SUCCESS;
-}
-
-void ibt_free_srcip_info(ibt_srcip_info_t *list, uint_t count)
-{
-	kvfree(list);
+	return IBT_APM_NOT_SUPPORTED;
 }

@@ -116,3 +116,25 @@ bool ibtl_locate_gid(struct ibt_gid gid, u64 guid, struct ibtl_gid_slot *slot)
 }
 
 IBTL_EXPORT_INTERNAL(ibtl_locate_gid);
+
+/* The active port whose first GID has this second half. */
+bool ibtl_locate_port_guid(u64 port_guid, struct ibtl_gid_slot *slot)
+{
+	struct ibtl_port *port;
+	struct ibtl_hca *hca;
+	struct ibt_gid gid;
+	bool found = false;
+
+	rcu_read_lock();
+	ibtl_for_each_hca_rcu(hca) {
+		ibtl_for_each_port(port, hca) {
+			gid = ibtl_port_snapshot(port)->gid0;
+			if (!found && gid.gid_guid == port_guid)
+				found = locate_on_port(port, &gid, slot);
+		}
+	}
+	rcu_read_unlock();
+	return found;
+}
+
+IBTL_EXPORT_INTERNAL(ibtl_locate_port_guid);

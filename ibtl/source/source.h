@@ -39,6 +39,7 @@ bool ibtl_list_sources(const struct ibtl_selector *selector, u32 expected,
 ibt_status_t ibtl_list_path_sources(const struct ibt_source_filter *filter,
 				    struct ibtl_source_list *list);
 bool ibtl_locate_gid(struct ibt_gid gid, u64 guid, struct ibtl_gid_slot *slot);
+bool ibtl_locate_port_guid(u64 port_guid, struct ibtl_gid_slot *slot);
 
 /* select.c */
 bool ibtl_selector_init(struct ibtl_selector *selector, const struct ibt_source_filter *filter);

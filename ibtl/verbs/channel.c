@@ -57,7 +57,10 @@ static void hash_channel(struct ibtl_channel *chan)
 static int destroy_channel(struct ibtl_resource *res)
 {
 	struct ibtl_channel *chan = to_channel(res);
-	int err;
+	int err = ibtl_channel_detach_all(chan);
+
+	if (err)
+		return err;
 
 	ibtl_queue_drain(&chan->sends);
 	ibtl_queue_drain(&chan->receives);
@@ -260,6 +263,7 @@ static ibt_status_t alloc_channel(struct ibtl_handle *handle, struct request *re
 
 	chan->transport = request->transport;
 	chan->flags = request->attr.qp_flags & (IBT_WR_SIGNALED | IBT_FAST_REG_RES_LKEY);
+	INIT_LIST_HEAD(&chan->groups);
 	mutex_init(&chan->cm_lock);
 	init_waitqueue_head(&chan->cm_gone);
 	status = create_channel(chan, request);
@@ -402,7 +406,12 @@ ibt_status_t ibt_alloc_ud_channel(ibt_hca_hdl_t hca, ibt_chan_alloc_flags_t flag
 ibt_status_t ibt_free_channel(ibt_channel_hdl_t chan)
 {
 	might_sleep();
-	return chan ? ibtl_resource_free(&chan->res) : IBT_CHAN_HDL_INVALID;
+	if (!chan)
+		return IBT_CHAN_HDL_INVALID;
+	/* Destroying it detaches it anyway, so a race with an attach does no harm. */
+	if (!list_empty(&chan->groups) && ibtl_resource_usable(&chan->res))
+		return IBT_CHAN_IN_USE;
+	return ibtl_resource_free(&chan->res);
 }
 
 ibt_status_t ibt_free_qp(ibt_qp_hdl_t qp)

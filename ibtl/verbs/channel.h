@@ -55,6 +55,7 @@ struct ibtl_channel {
 	struct ibt_cep_path path;	/* on UD, the port and the P_Key alone */
 	struct ibt_cep_path alt_path;
 	bool on_roce;			/* its port is */
+	struct list_head groups;	/* that it is attached to */
 	bool armed;			/* the device may migrate to @alt_path */
 
 	/* ibtl_cm.ko's; owner->lock */
@@ -104,6 +105,9 @@ ibt_status_t ibtl_channel_initialize(struct ibtl_channel *chan, const struct ibt
 ibt_status_t ibtl_channel_update_state(struct ibtl_channel *chan);
 ibt_status_t ibtl_channel_move(struct ibtl_channel *chan, enum ib_qp_state to);
 ibt_status_t ibtl_channel_flush(struct ibtl_channel *chan);
+
+/* multicast.c; likewise */
+int ibtl_channel_detach_all(struct ibtl_channel *chan);
 
 /* qp_attr.c; likewise */
 ibt_status_t ibtl_channel_transition(struct ibtl_channel *chan, enum ib_qp_state to, u32 flags,

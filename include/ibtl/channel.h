@@ -238,7 +238,7 @@ ibt_status_t ibt_flush_channel(ibt_channel_hdl_t chan);
  *
  * Context: Device.
  * Return: %IBT_SUCCESS, %IBT_CHAN_HDL_INVALID, %IBT_CHAN_STATE_INVALID (its connection has not had
- * its last event), or %IBT_FAILURE (the driver refused).
+ * its last event), %IBT_CHAN_IN_USE (attached to a group), or %IBT_FAILURE (the driver refused).
  */
 ibt_status_t ibt_free_channel(ibt_channel_hdl_t chan);
 

@@ -13,6 +13,7 @@
 #include <linux/module.h>
 #include <ibtl/ibmf_class.h>
 #include <ibtl/ibmf_msg.h>
+#include <ibtl/ibmf_saa.h>
 
 #define IBMF_SUCCESS		0
 #define IBMF_FAILURE		(-1)
@@ -34,6 +35,13 @@
 #define IBMF_TRANS_FAILURE	(-19)
 #define IBMF_NO_MEMORY		(-20)
 #define IBMF_REQ_INVALID	(-21)
+#define IBMF_NO_RECORDS		(-22)
+#define IBMF_TOO_MANY_RECORDS	(-23)
+#define IBMF_INVALID_GID	(-24)
+#define IBMF_INSUFF_COMPS	(-25)
+#define IBMF_UNSUPP_METHOD	(-26)
+#define IBMF_UNSUPP_METHOD_ATTR	(-27)
+#define IBMF_INVALID_FIELD	(-28)
 #define IBMF_INVALID_ARG	(-29)
 #define IBMF_CB_REGISTERED	(-30)
 #define IBMF_CB_NOT_REGISTERED	(-31)

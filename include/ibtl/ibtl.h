@@ -28,6 +28,7 @@
 #include <ibtl/ip_cm.h>
 #include <ibtl/managed.h>
 #include <ibtl/mr.h>
+#include <ibtl/multicast.h>
 #include <ibtl/nexus.h>
 #include <ibtl/path.h>
 #include <ibtl/path_lookup.h>
@@ -43,6 +44,7 @@
 #include <ibtl/source.h>
 #include <ibtl/srq.h>
 #include <ibtl/status.h>
+#include <ibtl/subnet.h>
 #include <ibtl/types.h>
 #include <ibtl/ud_dest.h>
 #include <ibtl/work.h>

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Finding the way to a peer. ibtl_sa.ko has these calls, so far only for RoCE. */
+/* Finding the way to a peer. ibtl_sa.ko has these calls. */
 #ifndef _IBTL_PATH_LOOKUP_H
 #define _IBTL_PATH_LOOKUP_H
 
@@ -18,8 +18,8 @@ typedef int zoneid_t;
 /**
  * struct ibt_path_info - a path
  * @pi_hca_guid: the HCA on which it starts
- * @pi_sid: 0; set it to the service before opening a channel
- * @pi_sdata: zero
+ * @pi_sid: the service, if the path was found by one. Else set it before opening a channel
+ * @pi_sdata: that service's data, or zero
  * @pi_prim_cep_path: the port, the P_Key and the address vector
  * @pi_alt_cep_path: zero, and ignored
  * @pi_path_mtu: the MTU
@@ -60,7 +60,7 @@ typedef struct ibt_alt_path_info ibt_alt_path_info_t;
  * @ipa_srate: ignored on RoCE
  * @ipa_pkt_lt: ignored on RoCE
  * @ipa_flow: the flow label
- * @ipa_hop: ignored on RoCE, where the route decides
+ * @ipa_hop: counts with %IBT_PATH_HOP, but not on RoCE, where the route decides
  * @ipa_tclass: the traffic class
  * @ipa_zoneid: %GLOBAL_ZONEID
  * @ipa_net: the network namespace; NULL for the initial one
@@ -98,37 +98,48 @@ typedef struct ibt_path_ip_src ibt_path_ip_src_t;
  * @clnt: the client
  * @flags: %IBT_PATH_APM needs an HCA that can migrate paths, and finds no alternate
  * @attr: the request
- * @paths: receives ipa_max_paths at most, one for each destination that answers
+ * @paths: receives ipa_max_paths at most. RoCE has one for each destination that answers
  * @count: receives their number; may be NULL
  * @sources: receives the local address of each; may be NULL
  *
- * Context: Sleeps, for up to 3 s for each destination that is silent.
+ * On InfiniBand the source must be an address of an IPoIB interface that is up. The paths start
+ * at that interface's port, and are in its partition.
+ *
+ * Context: Sleeps, for up to 3 s for each destination that is silent, and as ibt_get_paths().
  * Return: %IBT_SUCCESS; %IBT_INSUFF_DATA (fewer than were wanted, which are valid);
- * %IBT_SRC_IP_NOT_FOUND (no usable RoCE port has the source); %IBT_DEST_IP_GID_NOT_FOUND (no route,
+ * %IBT_SRC_IP_NOT_FOUND (no usable port has the source); %IBT_DEST_IP_GID_NOT_FOUND (no route,
  * or no answer); %IBT_PATH_RECORDS_NOT_FOUND (another HCA, port or MTU); %IBT_APM_NOT_SUPPORTED;
- * %IBT_NOT_SUPPORTED (a loopback or wildcard address); %IBT_HCA_BUSY_DETACHING;
- * %IBT_INSUFF_KERNEL_RESOURCE; or %IBT_INVALID_PARAM.
+ * %IBT_NOT_SUPPORTED (a loopback or wildcard address); %IBT_INVALID_PARAM; or a failure of a
+ * query, as for ibt_get_paths().
  */
 ibt_status_t ibt_get_ip_paths(ibt_clnt_hdl_t clnt, ibt_path_flags_t flags, ibt_ip_path_attr_t *attr,
 			      ibt_path_info_t *paths, u8 *count, ibt_path_ip_src_t *sources);
 
 /**
- * ibt_get_paths() - find paths to GIDs
+ * ibt_get_paths() - find paths to GIDs, or to a service
  * @clnt: the client
- * @flags: as for ibtl_cm_get_active_plist(); with %IBT_PATH_PKEY the port must be in pa_pkey
- * @attr: the request, with its destinations in pa_dgids
- * @max: how many paths are wanted
- * @paths: receives them, one for each destination that answers
+ * @flags: %IBT_PATH_PKEY and %IBT_PATH_HOP make pa_pkey and pa_hop count. %IBT_PATH_PERF asks for
+ *	the best MTU, rate and lifetime. %IBT_PATH_AVAIL prefers two paths that share no port.
+ *	%IBT_PATH_MULTI_SVC_DEST uses up to @max records of a service, and not only one, for which a
+ *	remote one is preferred. %IBT_PATH_APM needs an HCA that can migrate paths, and finds no
+ *	alternate
+ * @attr: the request. It names GIDs in pa_dgids; or a service by pa_sname, pa_sid or both, whose
+ *	data must equal pa_sdata where pa_sd_flags says; or a service at those GIDs
+ * @max: how many paths are wanted. They are shared out among the destinations
+ * @paths: receives them. RoCE has one for each destination that answers
  * @count: receives their number; may be NULL
  *
  * A pa_sgid that is local is the only source, unless %IBT_PATH_APM or %IBT_PATH_AVAIL is set.
- * Otherwise it tries those of ibtl_cm_get_active_plist() in turn, if the IP stack would send from
- * them to that destination.
+ * Otherwise it tries those of ibtl_cm_get_active_plist() in turn: on InfiniBand if they have the
+ * destination's prefix, and on RoCE if the IP stack would send from them.
  *
- * Context: Sleeps, for up to 3 s for each pair that is silent.
- * Return: %IBT_SUCCESS; %IBT_INSUFF_DATA; %IBT_PATH_RECORDS_NOT_FOUND; %IBT_NOT_SUPPORTED (a
- * service, or no source is on RoCE); %IBT_HCA_BUSY_DETACHING; %IBT_INVALID_PARAM; or as
- * ibtl_cm_get_active_plist().
+ * Context: Sleeps, for up to 10 s for each port whose subnet administrator is silent or busy, and
+ * on RoCE for up to 3 s for each pair that is silent.
+ * Return: %IBT_SUCCESS; %IBT_INSUFF_DATA; %IBT_PATH_RECORDS_NOT_FOUND;
+ * %IBT_SERVICE_RECORDS_NOT_FOUND; %IBT_NOT_SUPPORTED (iWARP, or a service off InfiniBand);
+ * %IBT_INVALID_PARAM; or as ibtl_cm_get_active_plist(). A query fails with %IBT_IBMF_TIMEOUT,
+ * %IBT_HCA_PORT_NOT_ACTIVE, %IBT_HCA_BUSY_DETACHING, %IBT_INSUFF_KERNEL_RESOURCE, or a status that
+ * ibt_check_failure() blames on %IBT_FAILURE_IBMF, as when the subnet manager has exited.
  */
 ibt_status_t ibt_get_paths(ibt_clnt_hdl_t clnt, ibt_path_flags_t flags, ibt_path_attr_t *attr,
 			   u8 max, ibt_path_info_t *paths, u8 *count);
@@ -175,7 +186,7 @@ ibt_status_t ibt_aget_ip_paths(ibt_clnt_hdl_t clnt, ibt_path_flags_t flags,
  * struct ibt_srcip_attr - a question for the addresses of a GID
  * @sip_gid: a GID of an active port
  * @sip_zoneid: %GLOBAL_ZONEID, or %ALL_ZONES for every namespace
- * @sip_pkey: a partition that the port must be in, or 0
+ * @sip_pkey: the partition of the addresses, or 0
  * @sip_family: the family that is wanted, or 0
  */
 struct ibt_srcip_attr {
@@ -198,11 +209,12 @@ typedef struct ibt_srcip_info ibt_srcip_info_t;
 /**
  * ibt_get_src_ip() - list the IP addresses of a local GID
  * @attr: the question
- * @list: receives an array for ibt_free_srcip_info(), or NULL. On RoCE it has the one in the GID
+ * @list: receives an array for ibt_free_srcip_info(), or NULL. On RoCE it has the one in the GID,
+ *	and on InfiniBand those of the port's IPoIB interfaces that are up
  * @count: receives its length
  *
  * Context: Sleeps.
- * Return: %IBT_SUCCESS, %IBT_SRC_IP_NOT_FOUND, %IBT_NOT_SUPPORTED (not on RoCE),
+ * Return: %IBT_SUCCESS, %IBT_SRC_IP_NOT_FOUND, %IBT_NOT_SUPPORTED (iWARP),
  * %IBT_INSUFF_KERNEL_RESOURCE, or %IBT_INVALID_PARAM.
  */
 ibt_status_t ibt_get_src_ip(ibt_srcip_attr_t *attr, ibt_srcip_info_t **list, uint_t *count);
@@ -215,5 +227,55 @@ ibt_status_t ibt_get_src_ip(ibt_srcip_attr_t *attr, ibt_srcip_info_t **list, uin
  * Context: Sleeps.
  */
 void ibt_free_srcip_info(ibt_srcip_info_t *list, uint_t count);
+
+typedef struct ibt_alt_path_attr {
+	ib_gid_t apa_sgid;
+	ib_gid_t apa_dgid;
+	ibt_srate_req_t apa_srate;
+	ibt_pkt_lt_req_t apa_pkt_lt;
+	uint_t apa_flow:20;
+	u8 apa_sl:4;
+	u8 apa_hop;
+	u8 apa_tclass;
+} ibt_alt_path_attr_t;
+
+typedef struct ibt_alt_ip_path_attr {
+	ibt_ip_addr_t apa_dst_ip;
+	ibt_ip_addr_t apa_src_ip;
+	ibt_srate_req_t apa_srate;
+	ibt_pkt_lt_req_t apa_pkt_lt;
+	uint_t apa_flow:20;
+	u8 apa_sl:4;
+	u8 apa_hop;
+	u8 apa_tclass;
+	zoneid_t apa_zoneid;
+	struct net *apa_net;
+} ibt_alt_ip_path_attr_t;
+
+/**
+ * ibt_get_alt_path() - refuse to find an alternate path, which Linux's CM could not load
+ * @chan: ignored
+ * @flags: ignored
+ * @attr: ignored
+ * @alt: ignored
+ *
+ * Context: Any.
+ * Return: %IBT_APM_NOT_SUPPORTED.
+ */
+ibt_status_t ibt_get_alt_path(ibt_channel_hdl_t chan, ibt_path_flags_t flags,
+			      ibt_alt_path_attr_t *attr, ibt_alt_path_info_t *alt);
+
+/**
+ * ibt_get_ip_alt_path() - the same refusal, for IP addresses
+ * @chan: ignored
+ * @flags: ignored
+ * @attr: ignored
+ * @alt: ignored
+ *
+ * Context: Any.
+ * Return: %IBT_APM_NOT_SUPPORTED.
+ */
+ibt_status_t ibt_get_ip_alt_path(ibt_channel_hdl_t chan, ibt_path_flags_t flags,
+				 ibt_alt_ip_path_attr_t *attr, ibt_alt_path_info_t *alt);
 
 #endif /* _IBTL_PATH_LOOKUP_H */

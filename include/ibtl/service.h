@@ -39,7 +39,17 @@ typedef struct ibt_srv_desc ibt_srv_desc_t;
 #define IBT_SBIND_NO_FLAGS	0
 #define IBT_SBIND_NO_CLEANUP	1
 
-/* A record for the subnet administrator, which ibtl does not publish. */
+/**
+ * struct ibt_srv_bind - what the subnet administrator is told of a service
+ * @sb_key: the service key, high half first
+ * @sb_name: of 63 bytes at most, or NULL
+ * @sb_lease: in seconds, and not renewed; 0 or 0xffffffff is indefinite
+ * @sb_pkey: a partition of the port. Lookups pass over a record with a limited P_Key
+ * @sb_data: for whoever looks it up
+ * @sb_flag: if ibtl picked the service ID, it first deletes the records of this name, GID and P_Key
+ *	whose IDs nobody has registered, such as those of the last boot. %IBT_SBIND_NO_CLEANUP
+ *	keeps them
+ */
 struct ibt_srv_bind {
 	u64 sb_key[2];
 	char *sb_name;
@@ -84,18 +94,20 @@ ibt_status_t ibt_deregister_service(ibt_clnt_hdl_t clnt, ibt_srv_hdl_t srv);
  * @srv: the service
  * @gid: any GID of the port. On RoCE the binding serves the addresses of this GID's namespace;
  *	of several namespaces that have it, the initial one
- * @record: NULL. RoCE ignores it
+ * @record: NULL, or what to publish for each of the service's IDs; it is copied. ibtl publishes
+ *	it again when the subnet manager may have forgotten it. RoCE ignores it
  * @arg: passed to the handlers
  * @bindp: receives the binding, or NULL; may be NULL
  *
- * A request takes the binding with its GID, or else any on its port. A binding outlasts a port
- * that goes down. After its HCA's removal it serves nothing, and must still be unbound.
+ * A request takes the binding with its GID and partition, or else one with its GID, or else any on
+ * its port. A binding outlasts a port that goes down. After its HCA's removal it serves nothing,
+ * and must still be unbound.
  *
- * Context: Sleeps.
- * Return: %IBT_SUCCESS; %IBT_CM_SERVICE_EXISTS (it is bound to that GID, or another user of
- * Linux's CM listens there); %IBT_NOT_SUPPORTED (a port without a CM, as on iWARP, or a record on
- * InfiniBand); %IBT_HCA_BUSY_DETACHING; %IBT_INSUFF_KERNEL_RESOURCE; or %IBT_INVALID_PARAM (also if
- * no active port has the GID).
+ * Context: Sleeps. With a record, a silent subnet administrator makes it fail after 20 s at most.
+ * Return: %IBT_SUCCESS; %IBT_CM_SERVICE_EXISTS (it is bound to that GID, with a record also to that
+ * partition; or another user of Linux's CM listens there); %IBT_NOT_SUPPORTED (a port without a CM,
+ * as on iWARP); %IBT_INVALID_PARAM (also if no active port has the GID); or a failure of a query,
+ * as for ibt_get_paths().
  */
 ibt_status_t ibt_bind_service(ibt_srv_hdl_t srv, ib_gid_t gid, ibt_srv_bind_t *record, void *arg,
 			      ibt_sbind_hdl_t *bindp);
@@ -105,7 +117,8 @@ ibt_status_t ibt_bind_service(ibt_srv_hdl_t srv, ib_gid_t gid, ibt_srv_bind_t *r
  * @srv: the service
  * @bind: its binding
  *
- * Context: Sleeps. It does not wait for handlers; ibt_deregister_service() does.
+ * Context: Sleeps, for up to 10 s if it has records to delete. It does not wait for handlers;
+ * ibt_deregister_service() does.
  * Return: %IBT_SUCCESS or %IBT_INVALID_PARAM.
  */
 ibt_status_t ibt_unbind_service(ibt_srv_hdl_t srv, ibt_sbind_hdl_t bind);

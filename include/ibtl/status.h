@@ -163,7 +163,8 @@ typedef enum {
  *
  * Context: Any.
  * Return: The constant's name, such as "IBT_HCA_INVALID", or "unknown". Of two
- * names for one value it is the first in this header.
+ * names for one value it is the first in this header. A status that blames ibmf is
+ * "IBT_FAILURE_IBMF".
  */
 const char *ibt_status_name(ibt_status_t status);
 

@@ -142,6 +142,13 @@ static void use_dma_region(struct kunit *test)
 	EXPECT_OK(test, ibt_deregister_mr(near.hca, mr));
 }
 
+static void use_multicast(struct kunit *test)
+{
+	ibt_mcg_info_t group = { { gid_of(0xff12ULL << 48, 7), .av_dlid = IB_LID_MC_FIRST } };
+
+	EXPECT_OK(test, ibt_attach_mcg(near.ud, &group) ?: ibt_detach_mcg(near.ud, &group));
+}
+
 static void use_path_lookup(struct kunit *test)
 {
 	ibt_path_attr_t wanted = { .pa_hca_guid = pair_guid(0) };
@@ -165,6 +172,7 @@ static const struct promise {
 	{ IBT_HCA_RNR_NAK, 0, use_rnr_nak },
 	{ IBT_HCA_SRQ, 0, use_rc_srq },
 	{ IBT_HCA_UD_SRQ, 0, use_ud_srq },
+	{ IBT_HCA_UD_MULTICAST, 0, use_multicast },
 	{ IBT_HCA_WQE_SIZE_INFO, 0, use_sizes },
 	{ 0, IBT_HCA2_DMA_MR | IBT_HCA2_RES_LKEY, use_dma_region },
 	{ IBT_HCA_SQD_SQD_PORT, 0, use_port_in_sqd },
@@ -353,6 +361,11 @@ static void expect_counts(struct kunit *test, const struct ib_device_attr *drive
 	EXPECT_COUNT(test, hca_max_srqs, driver->max_srq);
 	EXPECT_COUNT(test, hca_max_ud_dest, quirks()->has_no_ud ? 0 : driver->max_ah);
 	EXPECT_COUNT(test, hca_page_sz, page_sizes() >> 10);
+	if (quirks()->has_no_ud)
+		return;
+	EXPECT_COUNT(test, hca_max_mcg, driver->max_mcast_grp);
+	EXPECT_COUNT(test, hca_max_chan_per_mcg, driver->max_mcast_qp_attach);
+	EXPECT_COUNT(test, hca_max_mcg_chans, driver->max_total_mcast_qp_attach);
 }
 
 static void each_limit_holds_and_no_other_is_offered(struct kunit *test)

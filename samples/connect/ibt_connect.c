@@ -45,6 +45,7 @@ struct peer {
 
 static ibt_clnt_hdl_t client;
 static ibt_srv_hdl_t service;
+static ibt_sbind_hdl_t binding;
 static struct ibt_source_watch *watch;
 
 static DEFINE_MUTEX(removal_lock);
@@ -194,30 +195,37 @@ static ibt_cm_status_t on_server_event(void *arg, ibt_cm_event_t *event, ibt_cm_
 	return IBT_CM_ACCEPT;
 }
 
-/* The address may come later, move to another HCA, or come back with a new one. */
-static void on_sources(void *priv, const struct ibt_source *sources, uint_t count)
+/*
+ * The address may come later, move to another HCA, or come back with a new one. A path to itself
+ * tells its GID on either link layer.
+ */
+static void on_sources(void *address, const struct ibt_source *sources, uint_t count)
 {
+	ibt_ip_path_attr_t attr = { address, *(ibt_ip_addr_t *)address, .ipa_ndst = 1 };
+	ibt_sbind_hdl_t new = NULL;
+	ibt_path_info_t path;
 	ibt_status_t status;
 
-	ibt_unbind_all_services(service);
-	if (!count)
+	attr.ipa_max_paths = 1;
+	status = ibt_get_ip_paths(client, IBT_PATH_NO_FLAGS, &attr, &path, NULL, NULL);
+	if (!status)
+		status = ibt_bind_service(service, path.pi_prim_cep_path.cep_adds_vect.av_sgid,
+					  NULL, NULL, &new);
+	if (status == IBT_CM_SERVICE_EXISTS && binding)
 		return;
 
-	status = ibt_bind_service(service, sources->gid, NULL, NULL, NULL);
+	ibt_unbind_service(service, binding);
+	binding = new;
 	pr_info("listening on port %u of %s: %s\n", port, listen, ibt_status_name(status));
 }
 
-static ibt_status_t start_server(const ibt_ip_addr_t *address)
+static ibt_status_t start_server(ibt_ip_addr_t *address)
 {
-	struct ibt_source_filter filter = {
-		.subnet = *address,
-		.prefix_len = address->family == AF_INET ? 32 : 128,
-	};
 	ibt_srv_desc_t desc = { .sd_handler = on_server_event };
 
 	return ibt_register_service(client, &desc, ibt_get_ip_sid(IPPROTO_TCP, port), 1, &service,
 				    NULL) ?:
-	       ibt_watch_sources(&filter, on_sources, NULL, &watch);
+	       ibt_watch_sources(NULL, on_sources, address, &watch);
 }
 
 static void stop_server(void)
@@ -329,7 +337,8 @@ module_exit(connect_exit);
 static int __init connect_init(void)
 {
 	const struct ibt_managed_client ops = { .name = KBUILD_MODNAME, .remove = on_removal };
-	ibt_ip_addr_t local = {}, from = {}, to = {};
+	ibt_ip_addr_t from = {}, to = {};
+	static ibt_ip_addr_t local;
 	ibt_status_t status;
 
 	if (!parse("listen", listen, &local) || !parse("connect", connect, &to) ||

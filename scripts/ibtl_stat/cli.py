@@ -32,6 +32,7 @@ COMMANDS = {
     "resources": (commands.resources, "count what each client holds on each HCA"),
     "connections": (commands.connections, "list connections, with addresses, state and age"),
     "listeners": (commands.listeners, "list where clients listen for connections"),
+    "groups": (commands.groups, "list which module has joined which multicast group"),
     "controllers": (commands.controllers, "list the I/O controllers that each HCA offers"),
     "services": (commands.services, "list the services of those controllers"),
     "find-gid": (commands.gids, "tell which HCA, port and index have a GID or RoCE address"),

@@ -114,7 +114,8 @@ def services(args: Namespace) -> None:
            rows.SERVICE_COLUMNS, "no controllers")
 
 
-def answer_from_cm(args: Namespace, name: str, parse: Callable[[str], Row], columns: str) -> None:
+def answer_from_module(args: Namespace, name: str, parse: Callable[[str], Row],
+                       columns: str) -> None:
     hcas = read_hcas(args.sysfs)
     is_narrowed = args.hca is not None
     found = cm.read_rows(args.sysfs, name, parse, chosen(args, hcas) if is_narrowed else hcas,
@@ -123,11 +124,15 @@ def answer_from_cm(args: Namespace, name: str, parse: Callable[[str], Row], colu
 
 
 def connections(args: Namespace) -> None:
-    answer_from_cm(args, "connections", cm.parse_connection, cm.CONNECTION_COLUMNS)
+    answer_from_module(args, "connections", cm.parse_connection, cm.CONNECTION_COLUMNS)
+
+
+def groups(args: Namespace) -> None:
+    answer_from_module(args, "groups", cm.parse_member, cm.GROUP_COLUMNS)
 
 
 def listeners(args: Namespace) -> None:
-    answer_from_cm(args, "listeners", cm.parse_listener, cm.LISTENER_COLUMNS)
+    answer_from_module(args, "listeners", cm.parse_listener, cm.LISTENER_COLUMNS)
 
 
 def wait(args: Namespace) -> None:

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""The connections and listeners of ibtl_cm."""
+"""The connections and listeners of ibtl_cm, and the groups of ibtl_sa."""
 
 from collections.abc import Callable
 from ipaddress import IPv6Address
@@ -12,7 +12,9 @@ from .values import parse_guid
 
 CONNECTION_COLUMNS = "state ibdev port transport role local remote service age client"
 LISTENER_COLUMNS = "state ibdev port transport local service waiting refused age client"
+GROUP_COLUMNS = "state ibdev port group member join_state mlid pkey age client"
 
+JOIN_STATES = ["full", "non-member", "send-only", "send-only-full"]
 IP_SERVICES = range(0x1000000, 0x2000000)
 PROTOCOLS = {6: "tcp", 17: "udp"}
 
@@ -51,15 +53,26 @@ def parse_listener(line: str) -> Row:
             "refused": int(refused), "client": client}
 
 
+def parse_member(line: str) -> Row:
+    (guid, port, link_layer, state, age_ms, group, member, mlid, pkey, qkey, join_state,
+     client) = line.split(" ", 11)
+    states = [name for bit, name in enumerate(JOIN_STATES) if int(join_state) >> bit & 1]
+    return {"guid": guid, "port": int(port), "state": state, "age": int(age_ms) / 1000,
+            "group": address_text(link_layer, group), "member": address_text(link_layer, member),
+            "mlid": mlid if int(mlid, 16) else None, "pkey": pkey, "qkey": qkey,
+            "join_state": ",".join(states), "client": client or None}
+
+
 def read_rows(sysfs: Path, name: str, parse: Callable[[str], Row], hcas: list[Hca],
               only_these: bool) -> list[Row]:
     """What a removed HCA has left is among them, unless only these HCAs' ports are wanted."""
-    path = sysfs.resolve().parent / "ibtl_cm" / "cm" / name
+    part = "sa" if name == "groups" else "cm"
+    path = sysfs.resolve().parent / f"ibtl_{part}" / part / name
     by_guid = {parse_guid(hca.guid): hca for hca in hcas}
     try:
         parsed = [(int(str(row["guid"]), 16), row) for row in map(parse, lines(path))]
     except FileNotFoundError:
-        raise NotFound(f"ibtl_cm is not loaded: there is no {path}") from None
+        raise NotFound(f"ibtl_{part} is not loaded: there is no {path}") from None
     except ValueError:
         raise Unreadable(f"{path} holds something that ibtl did not write") from None
 
@@ -80,10 +93,14 @@ def age_text(seconds: float) -> str:
     return f"{int(seconds)}s"
 
 
-def for_people(row: Row) -> Row:
+def service_text(row: Row) -> str:
     protocol, count = row["ip_protocol"], int(row.get("service_count") or 1)
     service = str(row["service_id"])
     if protocol is not None:
         service = f"{PROTOCOLS.get(int(protocol), protocol)}/{row['ip_port']}"
-    return row | {"service": service + (f"+{count - 1}" if count > 1 else ""),
+    return service + (f"+{count - 1}" if count > 1 else "")
+
+
+def for_people(row: Row) -> Row:
+    return row | {"service": service_text(row) if "service_id" in row else None,
                   "age": age_text(float(row["age"] or 0))}

@@ -55,3 +55,35 @@ stop_sm() {
 	wait "$opensm" 2>/dev/null || true
 	opensm=
 }
+
+# fields NAME...: from saquery's output, a line for each record with the values of those fields.
+fields() {
+	local IFS='|'
+
+	sed -nE "s/^\s*($*)\.+//p" | xargs -rd'\n' -n $#
+}
+
+# ib0 gets 192.0.2.1 and fd00::1. ib1 gets .2 and ::2 in the namespace "far", or the traffic would
+# stay in the guest.
+add_ipoib() {
+	modprobe ib_ipoib max_nonsrq_conn_qp=0
+	ip netns add far
+	ip -batch - <<-END
+		link set ib1 netns far
+		address add 192.0.2.1/24 dev ib0
+		address add fd00::1/64 dev ib0 nodad
+		link set ib0 up
+	END
+	ip -n far -batch - <<-END
+		address add 192.0.2.2/24 dev ib1
+		address add fd00::2/64 dev ib1 nodad
+		link set ib1 up
+	END
+	eventually busybox ping -c 1 -W 1 192.0.2.2
+}
+
+remove_ipoib() {
+	ip -n far link set ib1 netns 1
+	ip netns delete far
+	rmmod ib_ipoib
+}

@@ -24,7 +24,7 @@ has_lines() {
 	lacks FAILED echo "$1"
 }
 
-@test "the ping-pong sample runs under opensm" {
+@test "the ping-pong sample and the check's connection run under opensm" {
 	[[ -z ${DMA:-} ]] || skip "the other tests are enough"
 	plug
 	use_umad ib_umad
@@ -32,6 +32,9 @@ has_lines() {
 	ibtlstat wait --min-ports 2
 	load_example pingpong rounds=20
 	logged "every byte was right"
+	modprobe ibtl_cm
+	insmod /build/check/ibtl_check.ko device=swhca1
+	has_lines "$(tr -s ' ' </proc/ibtl_check)" "connection ok"
 }
 
 @test "128 MiB registers on a device that lists 511 pages, if it is behind an IOMMU" {

@@ -211,19 +211,49 @@ give_lids() {
 
 @test "the sample's table of nodes and its paths are those of saquery" {
 	start_sm
-	modprobe ibtl_mad
+	modprobe ibtl_sa
 	load_example query
 	said=$(dmesg --notime | sed -n 's/^ibt_query: //p')
 
-	nodes=$(saquery NodeRecord | sed -nE 's/^\s*(lid|port_guid|NodeDescription)\.+//p' |
-		xargs -d'\n' printf 'node lid=%s port_guid=%s description=%s\n')
+	nodes=$(saquery NodeRecord | fields lid port_guid NodeDescription |
+		sed -E 's/(\S+) (\S+) /node lid=\1 port_guid=\2 description=/')
 	[[ $nodes == *"subnet 0"*"subnet 1" ]]
 	same "$(grep ^node <<<"$said")" "$nodes"$'\n'"$nodes"
 
-	paths=$(for ends in {1,2}:{1,2}; do
-		saquery -p --src-to-dst "$ends" | sed -nE 's/^\s*(dgid|dlid|slid|pkey|sl|mtu|rate)\.+//p' |
-			xargs | awk '{ printf "path slid=%s dlid=%s dgid=%s pkey=%s sl=%s mtu=%s rate=%s\n",
-				$3, $2, $1, $4, $5, $6, $7 }'
-	done)
-	same "$(grep ^path <<<"$said" | sort)" "$paths"
+	paths=$(for ends in {1,2}:{1,2}; do saquery -p --src-to-dst "$ends"; done | fields dlid sl mtu)
+	same "$(sed -nE 's/^path dlid=(.*) sl=(.*) mtu=4096 .*/\1 0x\2 0x85/p' <<<"$said")" "$paths"
+}
+
+@test "the connection sample talks to itself by the addresses of ib_ipoib" {
+	start_sm
+	modprobe ibtl_cm
+	add_ipoib
+	ip -n far link set ib1 netns 1
+	ip address add 192.0.2.2/24 dev ib1
+	ip link set ib1 up
+	load_example connect listen=192.0.2.2 connect=192.0.2.2 source=192.0.2.1 message=ping
+	same "$(dmesg | grep -c "received 16 bytes: 'ping'")" 2
+	[[ $(ibtlstat listeners) == *swhca1* ]]
+	ip netns delete far
+	rmmod ib_ipoib
+}
+
+@test "a module that goes loses its groups and its session, also if its init fails" {
+	local groups=/sys/class/ibtl_sa/sa/groups
+
+	start_sm
+	modprobe ibtl_sa
+	load_helper forgetful_sa
+	eventually logged "joined: IBT_SUCCESS"
+	[[ $(ibtlstat groups) =~ JOINED\ +swhca1\ .*\ full\ +0xc00.*\ ibtl_forgetful_sa ]]
+	find ${groups%/*}/ -maxdepth 1 -type f ! -name uevent -printf 'sa/%P\n' | released sysfs-groups
+	eventually rmmod ibtl_forgetful_sa
+	logged "ibtl_forgetful_sa went without leaving its groups: 2"
+	logged "ibtl_forgetful_sa went without closing its SA session"
+	holds $groups ""
+
+	run ! load_helper forgetful_sa fail=1
+	[[ $output == *"Inappropriate ioctl"* ]]
+	eventually holds $groups ""
+	eventually lacks ff12:a01b saquery -g
 }

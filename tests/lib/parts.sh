@@ -13,7 +13,7 @@ readonly USUAL=(kunit lint infiniband roce torture harness lockdep ibtlstat abi 
 		packages peers qemu-harness smp-rest starve suite-builds fuzz bench)
 
 kunit_suites() {
-	sed -nE 's/^(IBTL_SUITE(_ON)?\(|MAD_SUITE(_ON)?\(|CARD_SUITE\(|CONN_SUITE\(|PAIR_SUITE(_ON)?\("ibtl_(verbs_)", )([a-z_]*).*/\5\6/p' \
+	sed -nE 's/^(IBTL_SUITE(_ON)?\(|MAD_SUITE(_ON)?\(|CARD_SUITE\(|CONN_SUITE\(|OPENSM_SUITE\(|RESPONDER_SUITE\(|PAIR_SUITE(_ON)?\("ibtl_(verbs_)", )([a-z_]*).*/\5\6/p' \
 		"$TOP"/kunit/*/*.c | xargs
 }
 
@@ -30,12 +30,12 @@ bats_parts() {
 steps_of() {
 	case $1 in
 	*" "*) false ;;
-	kunit) echo kunit:{'',card_,conn_,mad_}\* ;;
-	kunit:card_\* | kunit:conn_\* | kunit:mad_\*) echo "$1" ;;
+	kunit) echo kunit:{'',card_,conn_,mad_,sa_}\* ;;
+	kunit:card_\* | kunit:conn_\* | kunit:mad_\* | kunit:sa_\*) echo "$1" ;;
 	roce | infiniband) bats_parts "$1" | sed 's/[^ ]\+/&,quick/g' ;;
 	torture) echo torture:suites torture:drivers ;;
 	smp) echo smp/{kunit:verbs_datagrams,races,torture:suites} ;;
-	smp-rest) echo smp/{kunit:{'',card_,conn_,mad_}\*,torture:drivers} ;;
+	smp-rest) echo smp/{kunit:{'',card_,conn_,mad_,sa_}\*,torture:drivers} ;;
 	install) echo 6.1/install:{upgrade,basics,harmless} ;;
 	dkms-versions) echo newest/install:{upgrade,basics,harmless} 6.1/install:dkms2 ;;
 	dma) echo smp/dma:{translated,passed}:{cards,models} 6.12/dma:{translated,passed,bounced}:check ;;

@@ -49,7 +49,7 @@ run_kunit() {
 		module=ibtl_mad_kunit
 		# Poison shows memory that nobody has written. With it, KASAN stops User Mode Linux at boot.
 		[[ $1 == uml ]] || options+=" slub_debug=P"
-	elif [[ $2 == card_* || $2 == conn_* ]]; then
+	elif [[ $2 == @(card|conn|sa)_* ]]; then
 		module=ibtl_${2%%_*}_kunit
 	fi
 	KERNEL_OPTIONS=$options boot_kunit "kunit-${2//\*/all}${MODELS:+-models}${DMA:+-$DMA}" 1500 \

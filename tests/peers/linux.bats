@@ -14,14 +14,7 @@ start_subnet() {
 
 @test "ib_ipoib pings and joins groups across the cable" {
 	start_subnet
-	modprobe ib_ipoib max_nonsrq_conn_qp=0
-	ip netns add far
-	ip link set ib1 netns far
-	ip address add 192.0.2.1/24 dev ib0
-	ip -n far address add 192.0.2.2/24 dev ib1
-	ip link set ib0 up
-	ip -n far link set ib1 up
-	eventually busybox ping -c 1 -W 1 192.0.2.2
+	add_ipoib
 	busybox ping -c 3 -s 9000 192.0.2.2
 
 	ip netns exec far sh -c 'echo 0 >/proc/sys/net/ipv4/icmp_echo_ignore_broadcasts'
@@ -29,10 +22,7 @@ start_subnet() {
 	ip route add 239.0.0.0/8 dev ib0
 	eventually busybox ping -c 1 -W 1 239.1.2.3
 	[[ $(saquery -g) == *ff12:401b:ffff::f01:203* ]]
-
-	ip -n far link set ib1 netns 1
-	ip netns delete far
-	rmmod ib_ipoib
+	remove_ipoib
 }
 
 disk() {

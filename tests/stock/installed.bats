@@ -30,11 +30,12 @@ load ../guest
 		run ! modprobe "$1"
 		logged "$by_ibtl|$1: disagrees about version of symbol ibtl_"
 	}
-	is_refused ibtl_cm
-	is_refused ibtl_sa
 	is_refused ibtl_mad
 	insmod /build/grown/ibtl/ibtl_mad.ko
 	is_refused ibtl_dm
 	is_refused ibtl_umad
-	rmmod ibt_watch ibtl_mad ibtl
+	is_refused ibtl_sa
+	insmod /build/grown/ibtl/ibtl_sa.ko
+	is_refused ibtl_cm
+	rmmod ibt_watch ibtl_sa ibtl_mad ibtl
 }

@@ -2,21 +2,13 @@
 /* One path on RoCE, from a source that has been chosen. */
 
 #include <linux/slab.h>
+#include <net/ip_fib.h>
 #include <rdma/ib_addr.h>
 
 #include "hca/registry.h"
 #include "hca/roce.h"
-#include "sa/sa.h"
-
-/* As rdma_cm has it: about 0.27 s. */
-#define PACKET_LIFETIME 16
-
-bool sa_is_multicast(struct ibt_gid gid)
-{
-	if (ibtl_gid_is_ipv4(&gid))
-		return ipv4_is_multicast(cpu_to_be32(lower_32_bits(gid.gid_guid)));
-	return gid.gid_prefix >> 56 == 0xff;
-}
+#include "port/gid_table.h"
+#include "sa/path.h"
 
 /* The sources in @net that have this address, in the order of paths. @ifindex may be 0. */
 ibt_status_t sa_list_addresses(const struct net *net, struct ibt_gid gid, int ifindex,
@@ -38,7 +30,32 @@ ibt_status_t sa_list_addresses(const struct net *net, struct ibt_gid gid, int if
 	return IBT_SUCCESS;
 }
 
-static bool mtu_satisfies(enum ib_mtu mtu, const struct ibt_mtu_req *request)
+/* Told an interface, IPv4 takes any address for a neighbour on it, which costs 3 s to disprove. */
+static bool has_ipv4_route(int ifindex, struct ibt_gid peer)
+{
+	struct flowi4 flow = { .daddr = cpu_to_be32(lower_32_bits(peer.gid_guid)) };
+	struct fib_result result;
+
+	flow.flowi4_oif = ifindex;
+	return !fib_lookup(&init_net, &flow, &result, 0);
+}
+
+/* Whether the IP stack would send from this address, if it had to use its interface. */
+bool sa_is_routed_from(const struct ibt_source *source, struct ibt_gid peer)
+{
+	union ib_gid routed, own = ibtl_wire_gid(source->gid), to = ibtl_wire_gid(peer);
+
+	if (ibtl_gid_equal(&source->gid, &peer) || sa_is_multicast(peer))
+		return true;
+	if (ibtl_gid_is_link_local(&peer))
+		return ibtl_gid_is_link_local(&source->gid);
+	if (ibtl_gid_is_ipv4(&peer) && !has_ipv4_route(source->ifindex, peer))
+		return false;
+	return !ibtl_route_source(&init_net, source->ifindex, &to, &routed) &&
+	       !memcmp(&routed, &own, sizeof(own));
+}
+
+bool sa_mtu_satisfies(enum ib_mtu mtu, const struct ibt_mtu_req *request)
 {
 	if (!request->r_mtu || request->r_selector == IBT_BEST)
 		return true;
@@ -87,27 +104,26 @@ static ibt_status_t ask_neighbour(u64 guid, struct ibt_adds_vect *av)
 	return status;
 }
 
-ibt_status_t sa_make_roce_path(const struct net *net, const struct ibt_source *source,
-			       struct ibt_gid peer, const struct sa_wishes *wishes,
-			       struct ibt_path_info *path)
+ibt_status_t sa_add_roce_path(struct sa_search *search, const struct net *net,
+			      const struct ibt_source *source, struct ibt_gid peer)
 {
 	enum ib_mtu mtu = ib_mtu_int_to_enum(source->mtu);
 	ibt_status_t status = IBT_SUCCESS;
 	struct ibt_adds_vect av;
 
-	if (!mtu_satisfies(mtu, &wishes->mtu))
+	if (!sa_mtu_satisfies(mtu, &search->mtu))
 		return IBT_PATH_RECORDS_NOT_FOUND;
 
 	ibt_source_to_av(source, peer, 0, &av);
-	av.av_srvl = wishes->sl;
-	av.av_flow = wishes->flow;
-	av.av_tclass = wishes->tclass;
+	av.av_srvl = search->sl;
+	av.av_flow = search->flow;
+	av.av_tclass = search->tclass;
 	if (!sa_is_multicast(peer) && !is_local(net, peer))
 		status = ask_neighbour(source->hca_guid, &av);
 	if (status)
 		return status;
 
-	*path = (struct ibt_path_info){
+	search->paths[search->found++] = (struct ibt_path_info){
 		.pi_hca_guid = source->hca_guid,
 		.pi_prim_cep_path = {
 			.cep_adds_vect = av,
@@ -115,7 +131,7 @@ ibt_status_t sa_make_roce_path(const struct net *net, const struct ibt_source *s
 			.cep_hca_port_num = source->port,
 		},
 		.pi_path_mtu = mtu,
-		.pi_prim_pkt_lt = PACKET_LIFETIME,
+		.pi_prim_pkt_lt = SA_ROCE_LIFETIME,
 	};
 	return IBT_SUCCESS;
 }
