@@ -18,8 +18,8 @@ teardown() {
 	local name
 
 	[[ ! ${background[*]} ]] || kill "${background[@]}" 2>/dev/null || true
-	unload ibt_{connect,watch,pseudo,rails} partition_{ibtl,native} \
-		ibtl_{partner,cm,sa,mad,probe,forgetful,forgetful_managed,peer,devices,swhca}
+	unload ib_srp ibt_{connect,watch,pseudo,rails,srp_disk} partition_{ibtl,native} \
+		ibtl_{initiator,partner,cm,sa,dm,mad,probe,forgetful,forgetful_managed,peer,devices,swhca}
 	for name in /sys/class/infiniband/*; do
 		[[ ! -e $name ]] || rdma link delete "${name##*/}"
 	done

@@ -30,7 +30,8 @@ teardown() {
 	stop_background
 	stop_sm
 	[[ ! -d /tmp/opensm ]] || rm -r /tmp/opensm
-	unload ibt_{connect,controller,pingpong,query,rails,watch} ibtl_{check,cm,sa,starver,target,probe,devices,dm,umad,mad} \
+	unload ib_srp ibt_{connect,controller,pingpong,query,rails,srp_disk,watch} \
+		ibtl_{check,cm,sa,starver,target,probe,devices,dm,umad,mad} \
 		ib_{srpt,umad} ibtl_{subnet,swhca} ibtl
 }
 

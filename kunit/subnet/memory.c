@@ -7,6 +7,7 @@
 #include "node.h"
 
 #define KEY_SHIFT	8
+#define DMA_RKEY	(NODE_DMA_LKEY + 1)
 #define CHUNK		SZ_2K	/* no page of any kind is smaller */
 
 struct node_mr {
@@ -53,9 +54,11 @@ static struct node_mr *find_region(struct node_qp *qp, u32 key)
 
 static bool is_open_key(struct node_qp *qp, u32 key, int access)
 {
-	if (access & ~IB_ACCESS_LOCAL_WRITE)
-		return !key && model_of(qp->ibqp.device)->key_0_opens_all;
-	return key == NODE_DMA_LKEY;
+	if (!(access & ~IB_ACCESS_LOCAL_WRITE))
+		return key == NODE_DMA_LKEY;
+	if (key == DMA_RKEY)
+		return qp->ibqp.pd->flags & IB_PD_UNSAFE_GLOBAL_RKEY;
+	return !key && model_of(qp->ibqp.device)->key_0_opens_all;
 }
 
 /* @access is 0 to read locally. */
@@ -188,14 +191,17 @@ bool node_invalidate(struct node_qp *qp, u32 key)
 	return true;
 }
 
-/* ib_core requires these two. The first is for programs, whose queues carry nothing. */
 static struct ib_mr *get_dma_mr(struct ib_pd *pd, int access)
 {
 	struct node_mr *mr = kzalloc(sizeof(*mr), GFP_KERNEL);
 
-	return mr ? &mr->ibmr : ERR_PTR(-ENOMEM);
+	if (!mr)
+		return ERR_PTR(-ENOMEM);
+	mr->ibmr.rkey = DMA_RKEY;
+	return &mr->ibmr;
 }
 
+/* For programs, whose queues carry nothing. */
 static struct ib_mr *reg_user_mr(struct ib_pd *pd, u64 start, u64 length, u64 iova, int access,
 				 struct ib_udata *udata)
 {

@@ -18,7 +18,7 @@ show_demo() {
 	if [[ $* == *--shell* ]]; then
 		boot_guest demo 0 tests/guest/demo $fabric --shell
 	else
-		boot_guest demo 300 tests/guest/demo $fabric </dev/null
+		boot_guest demo 600 tests/guest/demo $fabric </dev/null
 	fi
 	judge_guest >&2
 }

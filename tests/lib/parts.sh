@@ -41,6 +41,7 @@ steps_of() {
 	dma) echo smp/dma:{translated,passed}:{cards,models} 6.12/dma:{translated,passed,bounced}:check ;;
 	dma:*:check) echo "6.12/$1" ;;
 	dma:*:cards | dma:*:models) echo "smp/$1" ;;
+	peers) echo linux-peers 6.12/{infiniband,roce}:srp ;;
 	kernels) echo 6.1/install:kernels ;;
 	all-on-stock | suite-builds) echo "${STOCK[@]/%//$1}" ;;
 	cross) echo cross:{arm64,i386,powerpc} ;;
@@ -84,7 +85,7 @@ run_step() {
 		run_root_bats "$kernel" "tests/$file.bats"
 		;;
 	dma:*) with_dma "$(cut -d: -f2 <<<"$name")" run_step "$kernel/${name##*:}" ;;
-	peers) run_guest_bats 6.12 peers/linux ;;
+	linux-peers) run_guest_bats 6.12 peers/linux ;;
 	cards) run_kunit "$kernel" 'card_*' ;;
 	check) run_guest_bats "$kernel" infiniband/cards ;;
 	fuzz) run_kunit smp mad_fuzz requests=100000 ;;

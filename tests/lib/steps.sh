@@ -242,7 +242,7 @@ run_demo() {
 
 	show_demo --infiniband </dev/null | tee "$log"
 	for line in "ibt_watch: .* "{"is up","changed: 0x2","is down"} "ibt_query: path" \
-		"swhca1 .* ibtl.sample"; do
+		"swhca1 .* ibtl.sample" "This file came across the cable"; do
 		grep -q "^$line" "$log"
 	done
 	tally 1 0

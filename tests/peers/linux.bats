@@ -3,8 +3,7 @@
 # Linux's own drivers show that the software HCAs are good enough for real work.
 
 load ../subnet
-
-readonly LIO=/sys/kernel/config/target
+load ../guest/srp.sh
 
 start_subnet() {
 	plug
@@ -25,39 +24,13 @@ start_subnet() {
 	remove_ipoib
 }
 
-disk() {
-	local path
-
-	for path in /sys/class/scsi_disk/*/device/block/*; do
-		head -c 512 "/dev/${path##*/}" >/dev/null && echo "/dev/${path##*/}" && return
-	done
-	false
-}
-
 @test "ib_srp uses a disk of ib_srpt's" {
-	local near=fe800000000000000014050000000011 far=fe800000000000000014050000000021
-	local id=0014050000000099 ram=$LIO/core/rd_mcp_0/ram tpg=$LIO/srpt/0x$far/tpgt_1
-	local acl=$tpg/acls/0x0000000000000000${near:16}
+	local id=0014050000000020
 
 	start_subnet
-	modprobe -a sd_mod ib_srp
-	modprobe ib_srpt srpt_service_guid=0x$id
-	busybox mount -t configfs none /sys/kernel/config
-	mkdir -p $ram "$tpg/lun/lun_0" "$acl/lun_0"
-	echo rd_pages=4096 >$ram/control
-	echo 1 >$ram/enable
-	ln -s $ram "$tpg/lun/lun_0/ram"
-	ln -s "$tpg/lun/lun_0" "$acl/lun_0/ram"
-	echo 1 >"$tpg/enable"
-	echo "id_ext=$id,ioc_guid=$id,dgid=$far,pkey=ffff,service_id=$id" \
-		>/sys/class/infiniband_srp/srp-swhca0-1/add_target
-
-	eventually disk
-	head -c 4M /dev/urandom >/tmp/data
-	dd if=/tmp/data of="$(disk)" bs=512K oflag=direct
-	dd if="$(disk)" bs=64K count=64 iflag=direct | cmp - /tmp/data
-
-	rmmod ib_srp
-	rm "$acl/lun_0/ram" "$tpg/lun/lun_0/ram"
-	rmdir "$acl/lun_0" "$acl" "$tpg/lun/lun_0" "$tpg" "${tpg%/*}" $LIO/srpt
+	serve_with_srpt swhca1 swhca0
+	log_in swhca0 "id_ext=$id,ioc_guid=$id,dgid=fe800000000000000014050000000021,pkey=ffff,service_id=$id"
+	disk_io check "$DISK" "$SEED" 50
+	log_out
+	stop_srpt
 }

@@ -6,7 +6,7 @@ UMAD_PROGRAMS = umad_compare umad_limits umad_threads umad_trips
 
 all: on-libc dm_client ibv_peer
 
-on-libc: $(UMAD_PROGRAMS)
+on-libc: $(UMAD_PROGRAMS) disk_io
 .PHONY: all on-libc
 
 $(UMAD_PROGRAMS): umad.o
