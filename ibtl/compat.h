@@ -50,6 +50,8 @@ static inline int ibtl_send_cm_mra(struct ib_cm_id *id, u8 timeout, const void *
 #endif
 }
 
+#define ibtl_has_kernel_cap(ibdev, name) ((ibdev)->attrs.kernel_cap_flags & IBK_##name)
+
 /* For what only ibtl's own modules may call. A namespace's name has quotes from 6.13 on. */
 #ifdef HAVE_UNQUOTED_SYMBOL_NS
 #define IBTL_EXPORT_INTERNAL(symbol) EXPORT_SYMBOL_NS_GPL(symbol, IBTL_INTERNAL)

@@ -38,7 +38,12 @@ static const struct ibtl_driver drivers[] = {
 #ifdef HAVE_RDMA_DRIVER_MANA
 	[RDMA_DRIVER_MANA] = { .sends_no_events = true, .asks_ethtool = true },
 #endif
-	[RDMA_DRIVER_MLX5] = { .relaxes_ordering = true, .refuses_atomics = true },
+	[RDMA_DRIVER_MLX5] = {
+		.relaxes_ordering = true,
+		.refuses_atomics = true,
+		.checksum_needs_lso = true,
+		.lso_lacks_opcode = true,
+	},
 	[RDMA_DRIVER_OCRDMA] = { .ignores_new_iova = true },
 	[RDMA_DRIVER_QEDR] = {
 		/* A longer list gets two levels, and the driver fills in the wrong one. */

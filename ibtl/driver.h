@@ -2,7 +2,10 @@
 #ifndef IBTL_DRIVER_H
 #define IBTL_DRIVER_H
 
+#include <linux/sizes.h>
 #include <rdma/ib_verbs.h>
+
+#include "compat.h"
 
 /* Where a driver differs from what ib_core's interface suggests. Zero is the usual. */
 struct ibtl_driver {
@@ -32,6 +35,10 @@ struct ibtl_driver {
 	bool key_0_opens_all;
 	/* It may advertise atomic requests, and refuses them to the kernel. */
 	bool refuses_atomics;
+	/* It fills in checksums only on a queue pair that is made for LSO, on InfiniBand. */
+	bool checksum_needs_lso;
+	/* It leaves the opcode of an LSO completion as it finds it. */
+	bool lso_lacks_opcode;
 	/* A full receive queue gives -EINVAL. */
 	bool einval_when_full;
 	/* A flushed request does not wake a CQ that is armed for solicited completions. */
@@ -73,5 +80,27 @@ static inline u64 ibtl_region_page_sizes(const struct ib_device *ibdev)
 
 	return ibtl_driver_of(ibdev)->no_large_pages || !sizes ? PAGE_SIZE : sizes;
 }
+
+/*
+ * Most drivers have a key for DMA addresses only in each domain. There this one stands for it,
+ * and is replaced when a request is posted. No region is given it.
+ */
+#define IBTL_RESERVED_LKEY 0xff
+
+static inline bool ibtl_has_lso(const struct ib_device *ibdev)
+{
+	return ibtl_has_kernel_cap(ibdev, UD_TSO) &&
+	       (!ibtl_driver_of(ibdev)->checksum_needs_lso || rdma_protocol_ib(ibdev, 1));
+}
+
+static inline bool ibtl_has_checksums(const struct ib_device *ibdev)
+{
+	return (ibdev->attrs.device_cap_flags & IB_DEVICE_UD_IP_CSUM) &&
+	       (!ibtl_driver_of(ibdev)->checksum_needs_lso || ibtl_has_lso(ibdev));
+}
+
+/* ib_core tells no limits. These are the most that clients send, and what mlx4 has room for. */
+#define IBTL_MAX_LSO_SIZE	SZ_64K
+#define IBTL_MAX_LSO_HEADER	124
 
 #endif /* IBTL_DRIVER_H */

@@ -6,6 +6,7 @@
 
 #include <linux/export.h>
 #include <ibtl/ibtl.h>
+#include <ibtl/timeout.h>
 
 /* channel.h */
 EXPORT_SYMBOL_GPL(ibt_alloc_rc_channel);
@@ -24,6 +25,7 @@ EXPORT_SYMBOL_GPL(ibt_get_chan_private);
 /* client.h */
 EXPORT_SYMBOL_GPL(ibt_attach);
 EXPORT_SYMBOL_GPL(__ibt_attach);
+EXPORT_SYMBOL_GPL(__ibt_attach_usable);
 EXPORT_SYMBOL_GPL(ibt_detach);
 EXPORT_SYMBOL_GPL(ibt_open_hca);
 EXPORT_SYMBOL_GPL(ibt_close_hca);
@@ -54,6 +56,8 @@ EXPORT_SYMBOL_GPL(ibt_alloc_cq);
 EXPORT_SYMBOL_GPL(ibt_free_cq);
 EXPORT_SYMBOL_GPL(ibt_set_cq_handler);
 EXPORT_SYMBOL_GPL(ibt_enable_cq_notify);
+EXPORT_SYMBOL_GPL(ibt_modify_cq);
+EXPORT_SYMBOL_GPL(ibt_query_cq);
 EXPORT_SYMBOL_GPL(ibt_set_cq_private);
 EXPORT_SYMBOL_GPL(ibt_get_cq_private);
 
@@ -62,6 +66,7 @@ EXPORT_SYMBOL_GPL(ibt_async_code_name);
 
 /* hca.h */
 EXPORT_SYMBOL_GPL(ibt_get_hca_list);
+EXPORT_SYMBOL_GPL(ibt_get_usable_hca_list);
 EXPORT_SYMBOL_GPL(ibt_free_hca_list);
 EXPORT_SYMBOL_GPL(ibt_hw_is_present);
 EXPORT_SYMBOL_GPL(ibt_ib_device_to_guid);
@@ -72,6 +77,10 @@ EXPORT_SYMBOL_GPL(ibt_query_hca_byguid);
 EXPORT_SYMBOL_GPL(ibt_modify_system_image);
 EXPORT_SYMBOL_GPL(ibt_modify_system_image_byguid);
 
+/* iov.h */
+EXPORT_SYMBOL_GPL(ibt_map_mem_iov);
+EXPORT_SYMBOL_GPL(ibt_unmap_mem_iov);
+
 /* managed.h */
 EXPORT_SYMBOL_GPL(ibt_register_client);
 EXPORT_SYMBOL_GPL(__ibt_register_client);
@@ -81,6 +90,7 @@ EXPORT_SYMBOL_GPL(ibt_unregister_client);
 EXPORT_SYMBOL_GPL(ibt_register_mr);
 EXPORT_SYMBOL_GPL(ibt_register_dma_mr);
 EXPORT_SYMBOL_GPL(ibt_deregister_mr);
+EXPORT_SYMBOL_GPL(ibt_sync_mr);
 
 /* nexus.h */
 EXPORT_SYMBOL_GPL(ibt_nexus_device);
@@ -139,6 +149,8 @@ EXPORT_SYMBOL_GPL(ibt_gid_to_ip);
 /* srq.h */
 EXPORT_SYMBOL_GPL(ibt_alloc_srq);
 EXPORT_SYMBOL_GPL(ibt_free_srq);
+EXPORT_SYMBOL_GPL(ibt_query_srq);
+EXPORT_SYMBOL_GPL(ibt_modify_srq);
 EXPORT_SYMBOL_GPL(ibt_set_srq_private);
 EXPORT_SYMBOL_GPL(ibt_get_srq_private);
 
@@ -147,6 +159,10 @@ EXPORT_SYMBOL_GPL(ibt_status_name);
 EXPORT_SYMBOL_GPL(ibt_status_to_errno);
 EXPORT_SYMBOL_GPL(ibt_get_module_failure);
 EXPORT_SYMBOL_GPL(ibt_check_failure);
+
+/* timeout.h */
+EXPORT_SYMBOL_GPL(__ibt_timeout);
+EXPORT_SYMBOL_GPL(__ibt_untimeout);
 
 /* ud_dest.h */
 EXPORT_SYMBOL_GPL(ibt_alloc_ud_dest);

@@ -1,28 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/*
- * The ib_client, which starts and stops the layers in order.
- *
- * Locks, outermost first:
- *
- *   hca->modify_lock
- *     port->refresh_lock
- *       RTNL, taken by drivers
- *         watch_lock
- *       the pending_lock of the HCA's clients
- *       watches_lock
- *       hca->view_lock
- *
- *   ibtl_clients_lock
- *     registry_lock, owner->lock or calls_lock
- *
- *   owner->device_rwsem
- *     res->lock
- *       a domain's or a CQ's locks
- *         port->refresh_lock
- *
- * Nothing in the second group waits for anything in the others. No function drops a lock that its
- * caller took, and a client's code runs with none held.
- */
+/* The ib_client, which starts and stops the layers in order. docs/architecture.md has the locks. */
 
 #include <linux/module.h>
 
@@ -140,15 +117,16 @@ static const struct {
 	int (*init)(void);
 	void (*exit)(void);
 } layers[] = {
-	{ ibtl_cleanup_init, ibtl_cleanup_exit },
-	{ ibtl_module_notifier_init, ibtl_module_notifier_exit },
-	{ ibtl_ports_init, ibtl_ports_exit },
-	{ ibtl_watch_init, ibtl_watch_exit },
-	{ ibtl_events_init, ibtl_events_exit },
-	{ ibtl_nexus_init, ibtl_nexus_exit },
-	{ ibtl_teardown_init, ibtl_teardown_exit },
-	{ ibtl_source_watches_init, ibtl_source_watches_exit },
-	{ ibtl_sysfs_init, ibtl_sysfs_exit },
+	{ .init = ibtl_cleanup_init, .exit = ibtl_cleanup_exit },
+	{ .init = ibtl_module_notifier_init, .exit = ibtl_module_notifier_exit },
+	{ .init = ibtl_timeouts_init, .exit = ibtl_timeouts_exit },
+	{ .init = ibtl_ports_init, .exit = ibtl_ports_exit },
+	{ .init = ibtl_watch_init, .exit = ibtl_watch_exit },
+	{ .init = ibtl_events_init, .exit = ibtl_events_exit },
+	{ .init = ibtl_nexus_init, .exit = ibtl_nexus_exit },
+	{ .init = ibtl_teardown_init, .exit = ibtl_teardown_exit },
+	{ .init = ibtl_source_watches_init, .exit = ibtl_source_watches_exit },
+	{ .init = ibtl_sysfs_init, .exit = ibtl_sysfs_exit },
 };
 
 static void stop_layers(size_t count)

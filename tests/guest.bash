@@ -18,7 +18,7 @@ teardown() {
 	local name
 
 	[[ ! ${background[*]} ]] || kill "${background[@]}" 2>/dev/null || true
-	unload ib_srp ibt_{connect,watch,pseudo,rails,srp_disk} partition_{ibtl,native} \
+	unload ib_srp ibt_{connect,ported,read,watch,pseudo,rails,srp_disk} partition_{ibtl,native} \
 		ibtl_{initiator,partner,cm,sa,dm,mad,probe,forgetful,forgetful_managed,peer,devices,swhca}
 	for name in /sys/class/infiniband/*; do
 		[[ ! -e $name ]] || rdma link delete "${name##*/}"

@@ -107,4 +107,8 @@ void ibtl_module_notifier_exit(void);
 void ibtl_add_module_listener(struct ibtl_module_listener *listener);
 void ibtl_remove_module_listener(struct ibtl_module_listener *listener);
 
+/* timeout.c */
+int ibtl_timeouts_init(void);
+void ibtl_timeouts_exit(void);
+
 #endif /* IBTL_CALLBACK_CALLBACK_H */

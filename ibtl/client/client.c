@@ -170,7 +170,7 @@ void ibtl_client_unlist(struct ibtl_client *client)
 /* @managed may be NULL. If not, on success the client owns it, and the caller gets a reference. */
 ibt_status_t ibtl_attach(const struct ibt_clnt_modinfo *modinfo, struct device *dev, void *priv,
 			 struct ibtl_client **result, struct module *owner,
-			 struct ibtl_managed *managed)
+			 struct ibtl_managed *managed, bool only_usable)
 {
 	struct ibtl_client *client;
 	ibt_status_t status;
@@ -190,6 +190,7 @@ ibt_status_t ibtl_attach(const struct ibt_clnt_modinfo *modinfo, struct device *
 	if (!client)
 		return IBT_INSUFF_KERNEL_RESOURCE;
 	client->module = owner;
+	client->only_usable = only_usable;
 	client->dev = get_device(dev);
 	ibtl_callback_replace(&client->callback, client->handler, priv, NULL);
 
@@ -214,7 +215,13 @@ ibt_status_t ibtl_attach(const struct ibt_clnt_modinfo *modinfo, struct device *
 ibt_status_t __ibt_attach(const ibt_clnt_modinfo_t *modinfo, dev_info_t *dev, void *priv,
 			  ibt_clnt_hdl_t *clnt, struct module *owner)
 {
-	return ibtl_attach(modinfo, dev, priv, clnt, owner, NULL);
+	return ibtl_attach(modinfo, dev, priv, clnt, owner, NULL, false);
+}
+
+ibt_status_t __ibt_attach_usable(const ibt_clnt_modinfo_t *modinfo, dev_info_t *dev, void *priv,
+				 ibt_clnt_hdl_t *clnt, struct module *owner)
+{
+	return ibtl_attach(modinfo, dev, priv, clnt, owner, NULL, true);
 }
 
 /* For callers that go through a pointer. Their module is known by the handler alone. */

@@ -43,6 +43,7 @@ struct ibtl_client {
 	u32 id;
 	enum ibtl_role role;
 	bool is_storage;
+	bool only_usable;		/* it hears of no other HCA unless it opens that */
 	ibt_async_handler_t handler;
 	struct ibtl_managed *managed;	/* or NULL */
 	struct module *module;		/* no reference; may be NULL */
@@ -133,7 +134,7 @@ static inline bool ibtl_client_is_detaching(const struct ibtl_client *client)
 /* client.c */
 ibt_status_t ibtl_attach(const struct ibt_clnt_modinfo *modinfo, struct device *dev, void *priv,
 			 struct ibtl_client **result, struct module *owner,
-			 struct ibtl_managed *managed);
+			 struct ibtl_managed *managed, bool only_usable);
 void *ibtl_client_function(const struct ibtl_client *client);
 /* The next four need ibtl_clients_lock. */
 bool ibtl_client_is_attached(const struct ibtl_client *client);

@@ -26,11 +26,17 @@ void ibtl_call_handler(struct ibtl_client *client, struct ibtl_handle *handle, u
 	ibtl_call_end(&call);
 }
 
+/* Without having opened it. @client may be NULL. */
+static bool hears_of(const struct ibtl_client *client, const struct ibtl_hca *hca)
+{
+	return client && (!client->only_usable || ibtl_hca_is_usable(hca));
+}
+
 /* @client may be NULL. */
 static void announce_to(struct ibtl_client *client, struct ibtl_hca *hca,
 			const struct ibt_async_event *event)
 {
-	if (!client || client->first_serial > hca->serial)
+	if (!hears_of(client, hca) || client->first_serial > hca->serial)
 		return;
 
 	if (client->managed)
@@ -67,7 +73,7 @@ static void deliver_detach_to(struct ibtl_client *client, struct ibtl_hca *hca,
 	handle = ibtl_handle_get(xa_load(&hca->clients->handles, client->id));
 	mutex_unlock(&ibtl_clients_lock);
 
-	if (client->role == IBTL_ROLE_CM)
+	if (client->role == IBTL_ROLE_CM && hears_of(client, hca))
 		ibtl_call_handler(client, NULL, IBT_HCA_DETACH_EVENT, event);
 	else if (handle && client->managed)
 		ibtl_managed_tell(handle, IBT_HCA_DETACH_EVENT, event);
@@ -111,7 +117,7 @@ static void deliver_port_event(struct ibtl_hca *hca, u32 code, const struct ibt_
 
 	for (role = 0; role < IBTL_ROLE_ORDINARY; role++) {
 		client = ibtl_get_manager(role);
-		if (client) {
+		if (hears_of(client, hca)) {
 			managers[role] = client->handler;
 			ibtl_call_handler(client, NULL, code, event);
 		}

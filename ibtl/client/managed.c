@@ -195,7 +195,7 @@ ibt_status_t __ibt_register_client(const struct ibt_managed_client *ops, void *p
 	modinfo.mi_clnt_class = ops->class ?: IBT_GENERIC;
 	modinfo.mi_async_handler = ops->event;
 	modinfo.mi_clnt_name = (char *)ops->name;
-	status = ibtl_attach(&modinfo, ops->dev, priv, clnt, owner, managed);
+	status = ibtl_attach(&modinfo, ops->dev, priv, clnt, owner, managed, false);
 	if (status) {
 		kfree(managed);
 		return status;

@@ -70,6 +70,10 @@ static void read_channel_attr(struct ibt_hca_attr *attr, const struct ib_device 
 	attr->hca_max_cq = from->max_cq;
 	attr->hca_max_cq_sz = from->max_cqe;
 	attr->hca_max_cq_handlers = ibdev->num_comp_vectors;
+	if (ibdev->ops.modify_cq) {
+		attr->hca_max_cq_mod_count = from->cq_caps.max_cq_moderation_count;
+		attr->hca_max_cq_mod_usec = from->cq_caps.max_cq_moderation_period;
+	}
 	attr->hca_max_rsc = from->max_res_rd_atom;
 	attr->hca_max_rdma_in_chan = min_t(u32, from->max_qp_rd_atom, U8_MAX);
 	attr->hca_max_rdma_out_chan = min_t(u32, from->max_qp_init_rd_atom, U8_MAX);
@@ -77,6 +81,8 @@ static void read_channel_attr(struct ibt_hca_attr *attr, const struct ib_device 
 	if (!from->max_srq || !ibdev->ops.create_srq)
 		return;
 	attr->hca_flags |= IBT_HCA_SRQ;
+	if ((from->device_cap_flags & IB_DEVICE_SRQ_RESIZE) && ibdev->ops.modify_srq)
+		attr->hca_flags |= IBT_HCA_RESIZE_SRQ;
 	attr->hca_max_srqs = from->max_srq;
 	attr->hca_max_srqs_sz = from->max_srq_wr;
 	attr->hca_max_srq_sgl = min_t(u32, from->max_srq_sge, IBT_MAX_SGL);
@@ -91,6 +97,12 @@ static void read_ud_attr(struct ibt_hca_attr *attr, const struct ib_device *ibde
 	attr->hca_ud_send_sgl_sz = attr->hca_conn_send_sgl_sz;
 	if (attr->hca_flags & IBT_HCA_SRQ)
 		attr->hca_flags |= IBT_HCA_UD_SRQ;
+	if (ibtl_has_checksums(ibdev))
+		attr->hca_flags |= IBT_HCA_CKSUM_FULL;
+	if (ibtl_has_lso(ibdev)) {
+		attr->hca_max_lso_size = IBTL_MAX_LSO_SIZE;
+		attr->hca_max_lso_hdr_size = IBTL_MAX_LSO_HEADER;
+	}
 
 	if (!ibdev->ops.attach_mcast || !ibdev->ops.detach_mcast)
 		return;
@@ -106,11 +118,10 @@ static void read_memory_attr(struct ibt_hca_attr *attr, const struct ib_device *
 	u64 pages = ibtl_max_region_pages(ibdev), sizes = ibtl_region_page_sizes(ibdev);
 	unsigned long always = sizes & GENMASK(PAGE_SHIFT, 0);
 
-	attr->hca_flags2 |= IBT_HCA2_DMA_MR;
-	if (from->kernel_cap_flags & IBK_LOCAL_DMA_LKEY) {
-		attr->hca_flags2 |= IBT_HCA2_RES_LKEY;
+	attr->hca_flags2 |= IBT_HCA2_DMA_MR | IBT_HCA2_RES_LKEY;
+	attr->hca_reserved_lkey = IBTL_RESERVED_LKEY;
+	if (ibtl_has_kernel_cap(ibdev, LOCAL_DMA_LKEY))
 		attr->hca_reserved_lkey = ibdev->local_dma_lkey;
-	}
 	if (!pages)
 		return;
 

@@ -93,6 +93,12 @@ static inline bool ibtl_has_channels(const struct ib_device *ibdev)
 	return ibdev->kverbs_provider && rdma_ib_or_roce(ibdev, 1);
 }
 
+/* What illumos' drivers assume of every HCA. They count ports from 1 in a uint8_t. */
+static inline bool ibtl_hca_is_usable(const struct ibtl_hca *hca)
+{
+	return hca->attr.hca_max_chans && hca->nports < U8_MAX;
+}
+
 /* hca.c */
 struct ibtl_hca *ibtl_hca_create(struct ib_device *ibdev,
 				 void (*report)(struct ibtl_port_owner *owner,

@@ -196,25 +196,39 @@ bool ibtl_is_client_parent(const struct device *dev)
 	return name && (strstarts(name, "ib") || strstarts(name, "eibnx"));
 }
 
-uint_t ibt_get_hca_list(ib_guid_t **list)
+static bool is_wanted(const struct ibtl_hca *hca, bool only_usable)
 {
-	unsigned int count = 0;
+	return hca->listed && (!only_usable || ibtl_hca_is_usable(hca));
+}
+
+static unsigned int list_hcas(u64 **list, bool only_usable)
+{
+	unsigned int count = 0, i = 0;
 	struct ibtl_hca *hca;
 
-	might_sleep();
-	if (!list)
-		return READ_ONCE(listed_count);
-
 	mutex_lock(&registry_lock);
-	/* The call has no way to say that it failed, and the list is small. */
-	*list = NULL;
-	if (listed_count)
-		*list = kvmalloc_array(listed_count, sizeof(**list), GFP_KERNEL | __GFP_NOFAIL);
 	list_for_each_entry(hca, &hcas, registry_node)
-		if (hca->listed)
-			(*list)[count++] = hca->guid;
+		count += is_wanted(hca, only_usable);
+	if (list) {
+		/* The call has no way to say that it failed, and the list is small. */
+		*list = count ? kvmalloc_array(count, sizeof(u64), GFP_KERNEL | __GFP_NOFAIL) : NULL;
+		list_for_each_entry(hca, &hcas, registry_node)
+			if (is_wanted(hca, only_usable))
+				(*list)[i++] = hca->guid;
+	}
 	mutex_unlock(&registry_lock);
 	return count;
+}
+
+uint_t ibt_get_hca_list(ib_guid_t **list)
+{
+	might_sleep();
+	return list ? list_hcas(list, false) : READ_ONCE(listed_count);
+}
+
+uint_t ibt_get_usable_hca_list(ib_guid_t **list)
+{
+	return list_hcas(list, true);
 }
 
 void ibt_free_hca_list(ib_guid_t *list, uint_t count)

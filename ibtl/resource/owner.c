@@ -25,6 +25,8 @@ void ibtl_owner_init(struct ibtl_owner *owner, struct ibtl_hca *hca, const char 
 	init_rwsem(&owner->device_rwsem);
 	spin_lock_init(&owner->lock);
 	INIT_LIST_HEAD(&owner->resources);
+	spin_lock_init(&owner->mappings_lock);
+	INIT_LIST_HEAD(&owner->mappings);
 }
 
 void ibtl_owner_put(struct ibtl_owner *owner)
@@ -39,7 +41,7 @@ bool ibtl_owner_is_empty(struct ibtl_owner *owner)
 	spin_lock(&owner->lock);
 	empty = list_empty(&owner->resources);
 	spin_unlock(&owner->lock);
-	return empty;
+	return empty && !ibtl_owner_has_mappings(owner);
 }
 
 static void log_counts(const struct ibtl_owner *owner, const char *what)
@@ -57,15 +59,20 @@ static void log_counts(const struct ibtl_owner *owner, const char *what)
 /* Lets no more resources be made. If a driver's object is left, it logs that and fails. */
 bool ibtl_owner_close(struct ibtl_owner *owner)
 {
-	bool closed;
+	bool had_ended, closed;
 
 	spin_lock(&owner->lock);
-	closed = owner->ended || list_empty(&owner->resources);
+	had_ended = owner->ended;
+	closed = had_ended || list_empty(&owner->resources);
 	if (closed)
 		WRITE_ONCE(owner->ended, true);
 	else
 		log_counts(owner, "cannot close");
 	spin_unlock(&owner->lock);
+
+	/* Else a removal does it, when it has destroyed the channels. */
+	if (closed && !had_ended)
+		ibtl_owner_end_mappings(owner);
 	return closed;
 }
 
@@ -102,6 +109,7 @@ void ibtl_owner_destroy_objects(struct ibtl_owner *owner)
 
 	if (any)
 		destroy_in_order(owner);
+	ibtl_owner_end_mappings(owner);
 	up_write(&owner->device_rwsem);
 }
 
@@ -122,4 +130,5 @@ void ibtl_owner_free_resources(struct ibtl_owner *owner)
 
 	while ((res = first_resource(owner)))
 		ibtl_resource_free(res);
+	ibtl_owner_free_mappings(owner);
 }

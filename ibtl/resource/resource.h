@@ -45,6 +45,26 @@ struct ibtl_owner {
 	bool ended;			/* lock; no driver's object is left, or will come */
 	struct list_head resources;	/* lock and device_rwsem to change */
 	unsigned int counts[IBTL_NKINDS];	/* lock to write */
+
+	spinlock_t mappings_lock;	/* in any context; only the DMA API's locks are inside */
+	struct list_head mappings;	/* mappings_lock */
+	bool mappings_ended;		/* likewise; the device has none of them, and gets no more */
+};
+
+/* Bytes that are in a row, in memory and for the device. */
+struct ibtl_segment {
+	struct page *page;
+	u32 offset;
+	u32 len;
+	u64 dma_address;
+};
+
+/* Memory that the device may use. It is no resource, since it is made where nothing can sleep. */
+struct ibtl_mapping {
+	struct ibtl_owner *owner;	/* a reference */
+	struct list_head node;
+	u32 count;
+	struct ibtl_segment segments[];
 };
 
 struct ibtl_resource;
@@ -140,6 +160,14 @@ bool ibtl_owner_is_empty(struct ibtl_owner *owner);
 bool ibtl_owner_close(struct ibtl_owner *owner);
 void ibtl_owner_destroy_objects(struct ibtl_owner *owner);
 void ibtl_owner_free_resources(struct ibtl_owner *owner);
+
+/* mapping.c */
+bool ibtl_is_translated_in_place(struct device *dev);
+ibt_status_t ibtl_mapping_add(struct ibtl_mapping *mapping, struct ibtl_owner *owner);
+void ibtl_mapping_free(struct ibtl_mapping *mapping);
+bool ibtl_owner_has_mappings(struct ibtl_owner *owner);
+void ibtl_owner_end_mappings(struct ibtl_owner *owner);
+void ibtl_owner_free_mappings(struct ibtl_owner *owner);
 
 /* cleanup.c */
 extern struct workqueue_struct *ibtl_cleanup_wq;

@@ -163,14 +163,14 @@ static bool prepare_posting(struct ibtl_channel *chan, const struct ib_qp_cap *a
 		if (!chan->history)
 			return false;
 	}
-	if (!ibtl_send_queue_init(&chan->sends, min(granted->max_send_wr, most),
-				  asked->max_send_sge))
+	if (!ibtl_send_queue_init(chan, min(granted->max_send_wr, most), asked->max_send_sge))
 		return false;
 	/* Else nobody could say how many it has taken. */
 	if (driver->blames_first_request)
 		chan->sends.chain.room = 1;
-	return chan->srq || ibtl_queue_init(&chan->receives, min(granted->max_recv_wr, most),
-					    asked->max_recv_sge, sizeof(struct ib_recv_wr));
+	return chan->srq || ibtl_queue_init(&chan->receives, chan->pd->ibpd,
+					    min(granted->max_recv_wr, most), asked->max_recv_sge,
+					    sizeof(struct ib_recv_wr));
 }
 
 /* Completes and checks the port and the P_Key, before the driver is troubled. */
@@ -201,6 +201,23 @@ static ibt_status_t choose_pkey(struct ibtl_channel *chan, struct request *reque
 	return status;
 }
 
+/* Returns the queue pair's create_flags. */
+static u32 choose_offloads(struct ibtl_channel *chan)
+{
+	const struct ib_device *ibdev = ibtl_resource_device(&chan->res);
+	const struct ibtl_driver *driver = ibtl_driver_of(ibdev);
+
+	chan->has_checksums = chan->transport == IBT_UD_SRV && ibtl_has_checksums(ibdev);
+	if (chan->transport != IBT_UD_SRV || !ibtl_has_lso(ibdev))
+		chan->flags &= ~IBT_USES_LSO;
+
+	if ((chan->flags & IBT_USES_LSO) && driver->lso_lacks_opcode)
+		ibtl_cq_preset_opcodes(chan->send_cq);
+	if ((chan->flags & IBT_USES_LSO) || (chan->has_checksums && driver->checksum_needs_lso))
+		return IB_QP_CREATE_IPOIB_UD_LSO;
+	return 0;
+}
+
 static ibt_status_t create_channel(struct ibtl_channel *chan, struct request *request)
 {
 	struct ib_qp_init_attr init = {
@@ -223,6 +240,7 @@ static ibt_status_t create_channel(struct ibtl_channel *chan, struct request *re
 		return status;
 
 	asked = init.cap;
+	init.create_flags = choose_offloads(chan);
 	init.send_cq = chan->send_cq->ibcq;
 	init.recv_cq = chan->recv_cq->ibcq;
 	init.srq = chan->srq ? chan->srq->ibsrq : NULL;
@@ -262,7 +280,8 @@ static ibt_status_t alloc_channel(struct ibtl_handle *handle, struct request *re
 		return status;
 
 	chan->transport = request->transport;
-	chan->flags = request->attr.qp_flags & (IBT_WR_SIGNALED | IBT_FAST_REG_RES_LKEY);
+	chan->flags = request->attr.qp_flags &
+		      (IBT_WR_SIGNALED | IBT_FAST_REG_RES_LKEY | IBT_USES_LSO);
 	INIT_LIST_HEAD(&chan->groups);
 	mutex_init(&chan->cm_lock);
 	init_waitqueue_head(&chan->cm_gone);

@@ -14,6 +14,7 @@ struct ibtl_srq {
 	struct ib_srq *ibsrq;
 	struct ibtl_pd *pd;
 	struct ibtl_queue queue;
+	bool is_broken;			/* set for good by its event */
 };
 
 struct ibtl_dest {
@@ -38,6 +39,7 @@ struct ibtl_channel {
 	struct ib_qp *qp;
 	u32 qpn;
 	u8 transport;
+	bool has_checksums;
 	u32 flags;			/* ibt_attr_flags_t */
 	struct ibtl_pd *pd;
 	struct ibtl_cq *send_cq;
@@ -116,6 +118,6 @@ ibt_status_t ibtl_channel_apply(struct ibtl_channel *chan, const struct ib_qp_at
 void ibtl_channel_migrated(struct ibtl_channel *chan);
 
 /* send.c */
-bool ibtl_send_queue_init(struct ibtl_queue *queue, u32 depth, u32 max_segments);
+bool ibtl_send_queue_init(struct ibtl_channel *chan, u32 depth, u32 max_segments);
 
 #endif /* IBTL_VERBS_CHANNEL_H */

@@ -103,6 +103,7 @@ static ibt_status_t create_cq(struct ibtl_cq *cq, const struct ibt_cq_attr *attr
 	if (init.comp_vector >= vectors)
 		return IBT_CQ_HID_INVALID;
 
+	cq->hid = init.comp_vector + 1;
 	cq->room = min_t(u32, init.cqe, POLL_BATCH);
 	cq->polled = kcalloc(cq->room, sizeof(*cq->polled), GFP_KERNEL);
 	if (!cq->polled)
@@ -195,6 +196,53 @@ ibt_status_t ibt_enable_cq_notify(ibt_cq_hdl_t cq, ibt_cq_notify_flags_t when)
 		status = arm(cq->ibcq, when == IBT_NEXT_SOLICITED);
 	rcu_read_unlock();
 	return status;
+}
+
+static ibt_status_t moderate(struct ibtl_cq *cq, u32 count, u32 usec, u32 hid)
+{
+	const struct ibt_hca_attr *limits = &cq->res.owner->hca->attr;
+	int err;
+
+	if ((!limits->hca_max_cq_mod_count && !limits->hca_max_cq_mod_usec) ||
+	    (hid && hid != cq->hid))
+		return IBT_NOT_SUPPORTED;
+	if (count > limits->hca_max_cq_mod_count || usec > limits->hca_max_cq_mod_usec)
+		return IBT_INVALID_PARAM;
+
+	err = rdma_set_cq_moderation(cq->ibcq, count, usec);
+	if (!err) {
+		cq->moderation_count = count;
+		cq->moderation_usec = usec;
+	}
+	return ibtl_verb_status(err);
+}
+
+ibt_status_t ibt_modify_cq(ibt_cq_hdl_t cq, uint_t count, uint_t usec, ibt_cq_handler_id_t hid)
+{
+	ibt_status_t status;
+
+	if (!ibtl_resource_lock(ibtl_res(cq)))
+		return IBT_CQ_HDL_INVALID;
+	status = moderate(cq, count, usec, hid);
+	ibtl_resource_unlock(&cq->res);
+	return status;
+}
+
+ibt_status_t ibt_query_cq(ibt_cq_hdl_t cq, uint_t *size, uint_t *count, uint_t *usec,
+			  ibt_cq_handler_id_t *hid)
+{
+	if (!ibtl_resource_lock(ibtl_res(cq)))
+		return IBT_CQ_HDL_INVALID;
+	if (size)
+		*size = cq->ibcq->cqe;
+	if (count)
+		*count = cq->moderation_count;
+	if (usec)
+		*usec = cq->moderation_usec;
+	if (hid)
+		*hid = cq->hid;
+	ibtl_resource_unlock(&cq->res);
+	return IBT_SUCCESS;
 }
 
 void ibt_set_cq_private(ibt_cq_hdl_t cq, void *priv)

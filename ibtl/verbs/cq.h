@@ -16,6 +16,11 @@ struct ibtl_cq {
 	struct ib_wc *polled;
 	u32 room;
 	bool counts_sends;		/* set for good by the first UD send on its channels */
+	bool presets_opcodes;		/* set for good by a channel that needs it for LSO */
+
+	u32 hid;			/* its vector, from 1; never changes */
+	u16 moderation_count;		/* res.lock */
+	u16 moderation_usec;		/* likewise */
 
 	struct work_struct work;	/* holds a reference while queued */
 	struct ibtl_callback callback;
@@ -30,6 +35,7 @@ struct ibtl_cq {
 };
 
 /* poll.c */
+void ibtl_cq_preset_opcodes(struct ibtl_cq *cq);
 int ibtl_poll_through(struct ibtl_cq *cq, struct ib_wc *buffer, u32 room, struct ibt_wc *wc,
 		      u32 max);
 

@@ -1,15 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Finds the pages behind kernel addresses, and maps them for DMA. */
 
-#include <linux/iommu.h>
 #include <linux/mm.h>
-#include <linux/pci.h>
 #include <linux/vmalloc.h>
 
 #include "verbs/memory.h"
 
 /* NULL unless it is ordinary memory. */
-static struct page *page_at(unsigned long address)
+struct page *ibtl_page_at(unsigned long address)
 {
 	const void *pointer = (const void *)address;
 	struct page *page;
@@ -35,7 +33,7 @@ static ibt_status_t build_sg_table(struct ibtl_memory *memory, unsigned int max_
 
 	/* The filler repeats the first page, so it maps nothing that the client did not give. */
 	for (i = 0; i < count && !status; i++) {
-		pages[i] = page_at(first + (i > fillers ? i - fillers : 0) * PAGE_SIZE);
+		pages[i] = ibtl_page_at(first + (i > fillers ? i - fillers : 0) * PAGE_SIZE);
 		if (!pages[i])
 			status = IBT_MR_VA_INVALID;
 	}
@@ -52,26 +50,12 @@ static ibt_status_t build_sg_table(struct ibtl_memory *memory, unsigned int max_
 	return status;
 }
 
-/* Behind an IOMMU, dma_need_sync() says yes for mappings that need no sync, on 6.1 for all. */
-static bool is_translated_in_place(struct device *dev)
-{
-#ifdef CONFIG_IOMMU_DMA
-	struct iommu_domain *domain = dev ? iommu_get_domain_for_dev(dev) : NULL;
-
-	return domain && iommu_is_dma_domain(domain) &&
-	       device_iommu_capable(dev, IOMMU_CAP_CACHE_COHERENCY) &&
-	       !(dev_is_pci(dev) && to_pci_dev(dev)->untrusted);
-#else
-	return false;
-#endif
-}
-
 static bool needs_syncing(const struct ibtl_memory *memory, struct ib_device *ibdev)
 {
 	struct scatterlist *sg;
 	unsigned int i;
 
-	if (ib_uses_virt_dma(ibdev) || is_translated_in_place(ibdev->dma_device))
+	if (ib_uses_virt_dma(ibdev) || ibtl_is_translated_in_place(ibdev->dma_device))
 		return false;
 
 	for_each_sgtable_dma_sg(&memory->table, sg, i)
@@ -90,7 +74,7 @@ static unsigned long choose_filler(const struct ibtl_memory *memory, struct ib_d
 	unsigned long size, start = round_down(memory->start, SZ_4K);
 	u64 sizes = ibtl_region_page_sizes(ibdev);
 
-	if (!is_translated_in_place(ibdev->dma_device))
+	if (!ibtl_is_translated_in_place(ibdev->dma_device))
 		return 0;
 
 	for (; sizes; sizes &= sizes - 1) {
@@ -113,8 +97,8 @@ ibt_status_t ibtl_memory_map(struct ibtl_memory *memory, struct ib_device *ibdev
 	/* Past what the attributes promise, nothing else bounds the list of pages. */
 	if (len >> PAGE_SHIFT > max_t(u64, ibtl_max_region_pages(ibdev), totalram_pages()))
 		return IBT_MR_LEN_INVALID;
-	if (start > ULONG_MAX || len - 1 > ULONG_MAX - start || !page_at(start) ||
-	    !page_at(start + len - 1))
+	if (start > ULONG_MAX || len - 1 > ULONG_MAX - start || !ibtl_page_at(start) ||
+	    !ibtl_page_at(start + len - 1))
 		return IBT_MR_VA_INVALID;
 
 	memory->start = start;

@@ -15,6 +15,7 @@ struct ibtl_memory {
 	struct sg_table table;
 };
 
+struct page *ibtl_page_at(unsigned long address);
 ibt_status_t ibtl_memory_map(struct ibtl_memory *memory, struct ib_device *ibdev, u64 start,
 			     u64 len, enum dma_data_direction direction);
 void ibtl_memory_unmap(struct ibtl_memory *memory, struct ib_device *ibdev);

@@ -104,6 +104,8 @@ static ibt_status_t make_region(struct ibtl_mr *mr, struct ibtl_pd *pd, u32 flag
 	mr->ibmr->iova = mr->memory.start;
 	/* So that the key of a region that has gone is unlikely to open its successor. */
 	ib_update_fast_reg_key(mr->ibmr, get_random_u32());
+	if (mr->ibmr->lkey == IBTL_RESERVED_LKEY)
+		ib_update_fast_reg_key(mr->ibmr, 1);
 	return ibtl_reg_qp_register(pd, mr->ibmr, convert_rights(flags, ibdev));
 }
 
@@ -215,4 +217,36 @@ ibt_status_t ibt_register_dma_mr(ibt_hca_hdl_t hca, ibt_pd_hdl_t pd, ibt_dmr_att
 ibt_status_t ibt_deregister_mr(ibt_hca_hdl_t hca, ibt_mr_hdl_t mr)
 {
 	return ibtl_free_owned(hca, ibtl_res(mr), IBT_MR_HDL_INVALID);
+}
+
+static ibt_status_t check_range(const struct ibtl_handle *handle, const struct ibt_mr_sync *range)
+{
+	const struct ibtl_mr *mr = range->ms_handle;
+	u64 offset;
+
+	if (!mr || mr->res.owner != &handle->owner || !ibtl_resource_usable(&mr->res))
+		return IBT_MR_HDL_INVALID;
+
+	offset = range->ms_vaddr - mr->memory.start;
+	if (mr->ibmr && offset >= mr->memory.len)
+		return IBT_MR_VA_INVALID;
+	if (mr->ibmr && range->ms_len > mr->memory.len - offset)
+		return IBT_MR_LEN_INVALID;
+	return range->ms_flags & (IBT_SYNC_READ | IBT_SYNC_WRITE) ? IBT_SUCCESS : IBT_INVALID_PARAM;
+}
+
+/* Memory that would need a sync is never registered. */
+ibt_status_t ibt_sync_mr(ibt_hca_hdl_t hca, ibt_mr_sync_t *ranges, size_t count)
+{
+	ibt_status_t status = IBT_SUCCESS;
+	size_t i;
+
+	if (!hca)
+		return IBT_HCA_HDL_INVALID;
+	if (count && !ranges)
+		return IBT_INVALID_PARAM;
+
+	for (i = 0; i < count && !status; i++)
+		status = check_range(hca, &ranges[i]);
+	return status;
 }

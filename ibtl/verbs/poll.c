@@ -35,6 +35,7 @@ static __always_inline u8 convert_send_opcode(enum ib_wc_opcode opcode)
 		[IB_WC_RDMA_READ] = IBT_WRC_RDMAR,
 		[IB_WC_COMP_SWAP] = IBT_WRC_CSWAP,
 		[IB_WC_FETCH_ADD] = IBT_WRC_FADD,
+		[IB_WC_LSO] = IBT_WRC_SEND_LSO,
 	};
 
 	return opcode < ARRAY_SIZE(types) ? types[opcode] : 0;
@@ -66,6 +67,10 @@ static noinline void convert_datagram(const struct ibtl_channel *chan, const str
 	/* On RoCE there always is one, though bnxt_re does not say so. */
 	if ((from->wc_flags & IB_WC_GRH) || (chan && READ_ONCE(chan->on_roce)))
 		to->wc_flags |= IBT_WC_GRH_PRESENT;
+	if (from->wc_flags & IB_WC_IP_CSUM_OK) {
+		to->wc_flags |= IBT_WC_CKSUM_OK;
+		to->wc_cksum = 0xffff;
+	}
 	if (from->wc_flags & IB_WC_WITH_VLAN)
 		to->wc_vlan = from->vlan_id + 1;
 	if (from->wc_flags & IB_WC_WITH_NETWORK_HDR_TYPE)
@@ -133,12 +138,29 @@ static noinline void count_datagrams_sent(const struct ibtl_cq *cq, const struct
 	}
 }
 
+/* From its return on, a completion whose opcode the driver leaves alone counts as LSO's. */
+void ibtl_cq_preset_opcodes(struct ibtl_cq *cq)
+{
+	WRITE_ONCE(cq->presets_opcodes, true);
+	/* For the polls that have found it false. */
+	synchronize_rcu();
+}
+
+static noinline void preset_opcodes(struct ib_wc *wc, int count)
+{
+	while (count--)
+		wc[count].opcode = IB_WC_LSO;
+}
+
 /* Under RCU. Returns the count, or the driver's error. */
 static __always_inline int poll_once(struct ibtl_cq *cq, struct ib_wc *buffer, struct ibt_wc *wc,
 				     int max)
 {
-	int count = ib_poll_cq(cq->ibcq, max, buffer);
+	int count;
 
+	if (unlikely(READ_ONCE(cq->presets_opcodes)))
+		preset_opcodes(buffer, max);
+	count = ib_poll_cq(cq->ibcq, max, buffer);
 	if (unlikely(READ_ONCE(cq->counts_sends)))
 		count_datagrams_sent(cq, buffer, count);
 	convert_completions(cq, buffer, wc, count);

@@ -21,8 +21,10 @@ struct chain {
 struct ibtl_queue {
 	atomic_t posters;		/* the first has @chain, and the others use their stacks */
 
+	u32 depth;			/* an SRQ's grows, under its res.lock */
+
 	/* These never change. */
-	u32 depth;
+	u32 dma_lkey;			/* the domain's */
 	u32 max_segments;
 	struct chain chain;		/* in one allocation, which starts with the segments */
 };
@@ -65,13 +67,14 @@ static inline void ibtl_queue_drain(struct ibtl_queue *queue)
 		usleep_range(50, 200);
 }
 
-static inline bool ibtl_queue_init(struct ibtl_queue *queue, u32 depth, u32 max_segments,
-				   size_t request_size)
+static inline bool ibtl_queue_init(struct ibtl_queue *queue, const struct ib_pd *pd, u32 depth,
+				   u32 max_segments, size_t request_size)
 {
 	u32 room = clamp_t(u32, depth, 1, MAX_CHAIN), nsegments;
 	struct ib_sge *segments;
 
 	queue->depth = depth;
+	queue->dma_lkey = pd->local_dma_lkey;
 	queue->max_segments = min_t(u32, max_segments, IBT_MAX_SGL);
 
 	/* Most requests have one or two segments, and one with more only ends its chain sooner. */
@@ -92,15 +95,24 @@ static inline void ibtl_queue_destroy(struct ibtl_queue *queue)
 	kvfree(queue->chain.segments);
 }
 
+static __always_inline void copy_segment(const struct ibtl_queue *queue, struct ib_sge *to,
+					 const struct ibt_wr_ds *from)
+{
+	*to = (struct ib_sge){ from->ds_va, from->ds_len, from->ds_key };
+	if (unlikely(to->lkey == IBTL_RESERVED_LKEY))
+		to->lkey = queue->dma_lkey;
+}
+
 /* Returns how many are not empty. Some devices take a length of 0 for 2 GiB. */
-static __always_inline u32 copy_segments(struct ib_sge *to, const struct ibt_wr_ds *from, u32 count)
+static __always_inline u32 copy_segments(const struct ibtl_queue *queue, struct ib_sge *to,
+					 const struct ibt_wr_ds *from, u32 count)
 {
 	const struct ibt_wr_ds *end = from + count;
 	u32 copied = 0;
 
 	for (; from < end; from++)
 		if (from->ds_len)
-			to[copied++] = (struct ib_sge){ from->ds_va, from->ds_len, from->ds_key };
+			copy_segment(queue, &to[copied++], from);
 	return copied;
 }
 

@@ -37,7 +37,7 @@ static __always_inline ibt_status_t post_chain(const struct ibtl_queue *queue, s
 		next->next = next + 1;
 		next->wr_id = wr->wr_id;
 		next->sg_list = segments;
-		next->num_sge = copy_segments(segments, wr->wr_sgl, wr->wr_nds);
+		next->num_sge = copy_segments(queue, segments, wr->wr_sgl, wr->wr_nds);
 		segments += next->num_sge;
 	}
 	if (unlikely(next == first))

@@ -14,18 +14,51 @@ struct send {
 	struct ibtl_address *address;	/* a reference; UD only */
 };
 
-bool ibtl_send_queue_init(struct ibtl_queue *queue, u32 depth, u32 max_segments)
+bool ibtl_send_queue_init(struct ibtl_channel *chan, u32 depth, u32 max_segments)
 {
-	return ibtl_queue_init(queue, depth, max_segments, sizeof(struct send));
+	return ibtl_queue_init(&chan->sends, chan->pd->ibpd, depth, max_segments,
+			       sizeof(struct send));
+}
+
+static noinline ibt_status_t prepare_lso(const struct ibtl_channel *chan,
+					 const struct ibt_send_wr *wr, struct send *send)
+{
+	const struct ibt_wr_lso *lso = &wr->wr.ud_lso;
+	u64 len = 0;
+	int i;
+
+	if (wr->wr_opcode != IBT_WRC_SEND_LSO || !(chan->flags & IBT_USES_LSO))
+		return IBT_CHAN_OP_TYPE_INVALID;
+	if (!lso->lso_hdr || !lso->lso_hdr_sz || !lso->lso_mss || lso->lso_mss > U16_MAX)
+		return IBT_INVALID_PARAM;
+	for (i = 0; i < send->wr.num_sge; i++)
+		len += send->wr.sg_list[i].length;
+	if (lso->lso_hdr_sz > IBTL_MAX_LSO_HEADER || len > IBTL_MAX_LSO_SIZE)
+		return IBT_CHAN_SGL_LEN_INVALID;
+
+	send->wr.opcode = IB_WR_LSO;
+	send->ud.header = lso->lso_hdr;
+	send->ud.hlen = lso->lso_hdr_sz;
+	send->ud.mss = lso->lso_mss;
+	return IBT_SUCCESS;
 }
 
 static __always_inline ibt_status_t aim_datagram(const struct ibtl_channel *chan,
 						 const struct ibt_send_wr *wr, struct send *send)
 {
 	struct ibtl_dest *dest = ibtl_dest_of(wr->wr.ud.udwr_dest);
+	ibt_status_t status;
 
-	if (unlikely(wr->wr_opcode != IBT_WRC_SEND))
-		return IBT_CHAN_OP_TYPE_INVALID;
+	send->wr.opcode = wr->wr_flags & IBT_WR_SEND_IMMED ? IB_WR_SEND_WITH_IMM : IB_WR_SEND;
+	send->wr.ex.imm_data = cpu_to_be32(wr->wr.ud.udwr_immed);
+	if (unlikely(wr->wr_opcode != IBT_WRC_SEND)) {
+		status = prepare_lso(chan, wr, send);
+		if (status)
+			return status;
+		dest = ibtl_dest_of(wr->wr.ud_lso.lso_ud_dest);
+	}
+	if ((wr->wr_flags & IBT_WR_SEND_CKSUM) && chan->has_checksums)
+		send->wr.send_flags |= IB_SEND_IP_CSUM;
 	if (unlikely(!dest || dest->pd != chan->pd))
 		return IBT_UD_DEST_HDL_INVALID;
 
@@ -36,8 +69,6 @@ static __always_inline ibt_status_t aim_datagram(const struct ibtl_channel *chan
 			return IBT_UD_DEST_HDL_INVALID;
 	} while (!refcount_inc_not_zero(&send->address->refs));
 
-	send->wr.opcode = wr->wr_flags & IBT_WR_SEND_IMMED ? IB_WR_SEND_WITH_IMM : IB_WR_SEND;
-	send->wr.ex.imm_data = cpu_to_be32(wr->wr.ud.udwr_immed);
 	send->ud.ah = send->address->ah;
 	send->ud.remote_qpn = READ_ONCE(dest->public.ud_dst_qpn);
 	send->ud.remote_qkey = READ_ONCE(dest->public.ud_qkey);
@@ -130,9 +161,10 @@ static __always_inline bool has_one_segment(const struct ibt_send_wr *wr)
 	return wr->wr_nds == 1 && wr->wr_sgl && wr->wr_sgl->ds_len;
 }
 
-static __always_inline void use_own_segment(struct send *send, const struct ibt_wr_ds *from)
+static __always_inline void use_own_segment(const struct ibtl_channel *chan, struct send *send,
+					    const struct ibt_wr_ds *from)
 {
-	send->segment = (struct ib_sge){ from->ds_va, from->ds_len, from->ds_key };
+	copy_segment(&chan->sends, &send->segment, from);
 	send->wr.sg_list = &send->segment;
 	send->wr.num_sge = 1;
 }
@@ -197,13 +229,14 @@ static __always_inline ibt_status_t post_chain(struct ibtl_channel *chan, u8 tra
 		}
 
 		if (likely(has_one_segment(wr))) {
-			use_own_segment(send, wr->wr_sgl);
+			use_own_segment(chan, send, wr->wr_sgl);
 		} else {
 			status = check_segments(&chan->sends, wr->wr_sgl, wr->wr_nds);
 			if (unlikely(status || segments + wr->wr_nds > chain->segments_end))
 				break;
 			send->wr.sg_list = segments;
-			send->wr.num_sge = copy_segments(segments, wr->wr_sgl, wr->wr_nds);
+			send->wr.num_sge = copy_segments(&chan->sends, segments, wr->wr_sgl,
+							 wr->wr_nds);
 			segments += send->wr.num_sge;
 		}
 
@@ -279,7 +312,7 @@ static __always_inline ibt_status_t post_single(struct ibtl_channel *chan,
 	ibt_status_t status;
 	int err;
 
-	use_own_segment(send, wr->wr_sgl);
+	use_own_segment(chan, send, wr->wr_sgl);
 	send->wr.next = NULL;
 	status = convert_request(chan, IBT_RC_SRV, wr, send);
 	if (unlikely(status))

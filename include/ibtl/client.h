@@ -55,6 +55,9 @@ struct ibt_clnt_modinfo {
 
 typedef struct ibt_clnt_modinfo ibt_clnt_modinfo_t;
 
+/* The tag by which illumos' drivers declare it. */
+#define ibt_clnt_modinfo_s ibt_clnt_modinfo
+
 /**
  * ibt_attach() - become a client
  * @modinfo: copied, with its name
@@ -81,6 +84,10 @@ ibt_status_t ibt_attach(ibt_clnt_modinfo_t *modinfo, dev_info_t *dev, void *priv
 ibt_status_t __ibt_attach(const ibt_clnt_modinfo_t *modinfo, dev_info_t *dev, void *priv,
 			  ibt_clnt_hdl_t *clnt, struct module *owner);
 #define ibt_attach(...) __ibt_attach(__VA_ARGS__, THIS_MODULE)
+
+/* For a client that must hear only of the HCAs that ibt_get_usable_hca_list() would give. */
+ibt_status_t __ibt_attach_usable(const ibt_clnt_modinfo_t *modinfo, dev_info_t *dev, void *priv,
+				 ibt_clnt_hdl_t *clnt, struct module *owner);
 
 /**
  * ibt_detach() - stop being a client

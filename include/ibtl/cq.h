@@ -20,6 +20,8 @@ typedef enum {
 } ibt_cq_notify_flags_t;
 
 typedef u32 ibt_cq_handler_id_t;
+#define IBT_CQ_HID_DEFAULT	1
+
 typedef struct ibtl_sched *ibt_sched_hdl_t;
 
 /**
@@ -101,6 +103,33 @@ void ibt_set_cq_handler(ibt_cq_hdl_t cq, ibt_cq_handler_t handler, void *arg);
  * %IBT_FAILURE.
  */
 ibt_status_t ibt_enable_cq_notify(ibt_cq_hdl_t cq, ibt_cq_notify_flags_t when);
+
+/**
+ * ibt_modify_cq() - have an armed queue wait for more completions before it calls its handler
+ * @cq: the queue
+ * @count: the call comes after so many, up to hca_max_cq_mod_count
+ * @usec: or after so many microseconds, up to hca_max_cq_mod_usec. Two zeros end the waiting
+ * @hid: 0, or the interrupt vector that the queue has. Linux cannot move a queue to another
+ *
+ * Context: Device.
+ * Return: %IBT_SUCCESS, %IBT_NOT_SUPPORTED (another @hid, or both limits are 0, as on all but
+ * mlx4, mlx5 and hns), %IBT_INVALID_PARAM (over a limit), %IBT_CQ_HDL_INVALID, or %IBT_FAILURE.
+ */
+ibt_status_t ibt_modify_cq(ibt_cq_hdl_t cq, uint_t count, uint_t usec, ibt_cq_handler_id_t hid);
+
+/**
+ * ibt_query_cq() - read a queue's settings
+ * @cq: the queue
+ * @size: receives the number of its entries. Each of these four may be NULL
+ * @count: receives what ibt_modify_cq() set, or 0
+ * @usec: likewise
+ * @hid: receives its interrupt vector, from 1
+ *
+ * Context: Device.
+ * Return: %IBT_SUCCESS, or %IBT_CQ_HDL_INVALID.
+ */
+ibt_status_t ibt_query_cq(ibt_cq_hdl_t cq, uint_t *size, uint_t *count, uint_t *usec,
+			  ibt_cq_handler_id_t *hid);
 
 /**
  * ibt_set_cq_private() - keep a pointer with a queue

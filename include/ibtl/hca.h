@@ -20,6 +20,17 @@
 uint_t ibt_get_hca_list(ib_guid_t **list);
 
 /**
+ * ibt_get_usable_hca_list() - list the HCAs that have channels and fewer than 255 ports
+ * @list: as for ibt_get_hca_list()
+ *
+ * illumos' drivers assume both of every HCA, so their calls of ibt_get_hca_list() come here.
+ *
+ * Context: Sleeps.
+ * Return: As ibt_get_hca_list().
+ */
+uint_t ibt_get_usable_hca_list(ib_guid_t **list);
+
+/**
  * ibt_free_hca_list() - free the result of ibt_get_hca_list()
  * @list: the GUIDs, or NULL
  * @count: ignored

@@ -25,6 +25,7 @@
 #include <ibtl/event.h>
 #include <ibtl/hca.h>
 #include <ibtl/hca_attr.h>
+#include <ibtl/iov.h>
 #include <ibtl/ip_cm.h>
 #include <ibtl/managed.h>
 #include <ibtl/mr.h>

@@ -118,4 +118,39 @@ ibt_status_t ibt_register_dma_mr(ibt_hca_hdl_t hca, ibt_pd_hdl_t pd, ibt_dmr_att
  */
 ibt_status_t ibt_deregister_mr(ibt_hca_hdl_t hca, ibt_mr_hdl_t mr);
 
+#define IBT_SYNC_READ	0x1
+#define IBT_SYNC_WRITE	0x2
+
+/**
+ * struct ibt_mr_sync - a range of a region
+ * @ms_handle: the region
+ * @ms_vaddr: the range's first address
+ * @ms_len: its length
+ * @ms_flags: %IBT_SYNC_READ before the device reads it, %IBT_SYNC_WRITE after it has written
+ */
+struct ibt_mr_sync {
+	ibt_mr_hdl_t ms_handle;
+	ib_vaddr_t ms_vaddr;
+	ib_memlen_t ms_len;
+	u32 ms_flags;
+};
+
+typedef struct ibt_mr_sync ibt_mr_sync_t;
+
+/**
+ * ibt_sync_mr() - make the processor and the device agree on some memory
+ * @hca: the handle that owns the regions
+ * @ranges: the memory
+ * @count: how many ranges
+ *
+ * ibtl registers no memory that needs this, so it only checks the ranges. The first bad one
+ * ends the call. Any range lies within a region of DMA addresses.
+ *
+ * Context: Any.
+ * Return: %IBT_SUCCESS, %IBT_HCA_HDL_INVALID, %IBT_MR_HDL_INVALID, %IBT_MR_VA_INVALID (a range
+ * starts outside its region), %IBT_MR_LEN_INVALID (it ends outside), or %IBT_INVALID_PARAM
+ * (it has neither flag).
+ */
+ibt_status_t ibt_sync_mr(ibt_hca_hdl_t hca, ibt_mr_sync_t *ranges, size_t count);
+
 #endif /* _IBTL_MR_H */

@@ -52,6 +52,11 @@ typedef u16 ib_link_speed_t;
 #define IBT_LINK_SPEED_NDR	128
 #define IBT_LINK_SPEED_XDR	256
 
+/* The bits of p_init_type_reply: what the subnet manager did when the port came up. */
+#define SM_INIT_TYPE_REPLY_NO_LOAD_REPLY	0x1
+#define SM_INIT_TYPE_PRESERVE_CONTENT_REPLY	0x2
+#define SM_INIT_TYPE_PRESERVE_PRESENCE_REPLY	0x4
+
 /**
  * struct ibt_hca_portinfo - a port at one moment
  * @p_base_lid: 0 unless the port is armed or active, and if it exceeds 16 bits

@@ -9,6 +9,7 @@ typedef enum {
 	IBT_ALL_SIGNALED	= 0,
 	IBT_WR_SIGNALED		= 0x1,
 	IBT_FAST_REG_RES_LKEY	= 0x2,
+	IBT_USES_LSO		= 0x4,
 } ibt_attr_flags_t;
 
 typedef enum {

@@ -85,6 +85,15 @@ typedef struct ibtl_cq *ibt_cq_hdl_t;
 typedef struct ibtl_srq *ibt_srq_hdl_t;
 typedef struct ibtl_pd *ibt_pd_hdl_t;
 typedef struct ibtl_mr *ibt_mr_hdl_t;
+typedef struct ibtl_mapping *ibt_mi_hdl_t;
 typedef struct ibt_ud_dest *ibt_ud_dest_hdl_t;
+
+/* From host order to big-endian, and back. */
+#define h2b16(value) cpu_to_be16(value)
+#define h2b32(value) cpu_to_be32(value)
+#define h2b64(value) cpu_to_be64(value)
+#define b2h16(value) be16_to_cpu(value)
+#define b2h32(value) be32_to_cpu(value)
+#define b2h64(value) be64_to_cpu(value)
 
 #endif /* _IBTL_TYPES_H */

@@ -21,6 +21,7 @@ typedef u8 ibt_wrc_opcode_t;
 #define IBT_WRC_FADD		5
 #define IBT_WRC_RECV		7
 #define IBT_WRC_RECV_RDMAWI	8
+#define IBT_WRC_SEND_LSO	11
 
 typedef u8 ibt_wr_flags_t;
 #define IBT_WR_NO_FLAGS		0
@@ -28,11 +29,13 @@ typedef u8 ibt_wr_flags_t;
 #define IBT_WR_SEND_SIGNAL	0x2
 #define IBT_WR_SEND_FENCE	0x4
 #define IBT_WR_SEND_SOLICIT	0x8
+#define IBT_WR_SEND_CKSUM	0x20
 
 typedef u8 ibt_wc_flags_t;
 #define IBT_WC_NO_FLAGS			0
 #define IBT_WC_GRH_PRESENT		0x1
 #define IBT_WC_IMMED_DATA_PRESENT	0x2
+#define IBT_WC_CKSUM_OK			0x8
 
 typedef u8 ibt_wc_status_t;
 #define IBT_WC_SUCCESS			0
@@ -54,7 +57,7 @@ typedef u8 ibt_wc_status_t;
 /**
  * struct ibt_wr_ds - a segment of local memory
  * @ds_va: its address within a region
- * @ds_key: the region's md_lkey
+ * @ds_key: the region's md_lkey; or hca_reserved_lkey, if @ds_va is a DMA address
  * @ds_len: its length
  */
 struct ibt_wr_ds {
@@ -125,17 +128,39 @@ struct ibt_wr_ud {
 typedef struct ibt_wr_ud ibt_wr_ud_t;
 
 /**
+ * struct ibt_wr_lso - a large TCP send, which the device cuts into datagrams
+ * @lso_ud_dest: a destination of the channel's domain, with an address
+ * @lso_hdr: the IPoIB, IP and TCP headers, in ordinary memory. The post copies them, and the
+ *	device adjusts them for each datagram
+ * @lso_hdr_sz: their length, up to hca_max_lso_hdr_size
+ * @lso_mss: how much of the segments' data goes into each datagram
+ *
+ * The channel must have been made with %IBT_USES_LSO. The segments may hold up to
+ * hca_max_lso_size bytes, which is 0 on a device that cannot do this.
+ */
+struct ibt_wr_lso {
+	ibt_ud_dest_hdl_t lso_ud_dest;
+	u8 *lso_hdr;
+	ib_msglen_t lso_hdr_sz;
+	ib_msglen_t lso_mss;
+};
+
+typedef struct ibt_wr_lso ibt_wr_lso_t;
+
+/**
  * struct ibt_send_wr - a request for a send queue
  * @wr_id: any value, which comes back as wc_id
- * @wr_flags: IBT_WR_SEND_* bits; others are ignored
+ * @wr_flags: IBT_WR_SEND_* bits; others are ignored. %IBT_WR_SEND_CKSUM has the device fill in
+ *	the TCP or UDP checksum, and counts only on a UD channel of an HCA with %IBT_HCA_CKSUM_FULL
  * @wr_trans: the channel's transport
- * @wr_opcode: on a UD channel only %IBT_WRC_SEND
+ * @wr_opcode: an IBT_WRC_* value. A UD channel takes only %IBT_WRC_SEND and %IBT_WRC_SEND_LSO
  * @wr_nds: the length of @wr_sgl. An atomic request has one segment, of 8 bytes,
  *	which receives the old value
  * @wr_sgl: the segments; empty ones are skipped
  * @wr: by the transport
  * @wr.ud: for %IBT_UD_SRV
  * @wr.rc: for %IBT_RC_SRV
+ * @wr.ud_lso: for %IBT_WRC_SEND_LSO, in place of @wr.ud
  */
 struct ibt_send_wr {
 	ibt_wrid_t wr_id;
@@ -147,6 +172,7 @@ struct ibt_send_wr {
 	union {
 		ibt_wr_ud_t ud;
 		ibt_wr_rc_t rc;
+		ibt_wr_lso_t ud_lso;
 	} wr;
 };
 
@@ -166,25 +192,35 @@ struct ibt_recv_wr {
 
 typedef struct ibt_recv_wr ibt_recv_wr_t;
 
+/* A request of either kind. */
+union ibt_all_wr {
+	ibt_send_wr_t send;
+	ibt_recv_wr_t recv;
+};
+
+typedef union ibt_all_wr ibt_all_wr_t;
+
 /**
  * struct ibt_wc - a completion
  * @wc_id: the request's wr_id
  * @wc_bytes_xfer: the length of what was received, with the 40 bytes of a UD channel
- * @wc_flags: IBT_WC_*_PRESENT bits
+ * @wc_flags: IBT_WC_*_PRESENT bits, and %IBT_WC_CKSUM_OK if the device found a datagram's TCP or
+ *	UDP checksum right
  * @wc_type: the opcode
  * @wc_immed_data: with %IBT_WC_IMMED_DATA_PRESENT
  * @wc_status: unless it is %IBT_WC_SUCCESS, only @wc_id is set besides
  * @wc_sl: the service level of a received datagram
  * @wc_slid: its sender's LID
  * @wc_pkey_ix: the slot of its P_Key, where the driver says
+ * @wc_cksum: 0xffff with %IBT_WC_CKSUM_OK
  * @wc_qpn: its sender's channel
  * @wc_local_qpn: the channel that received; 0 if that has been freed
  * @wc_path_bits: the low bits of the LID that a datagram was sent to
  * @wc_network_hdr_type: 1 more than a datagram's enum rdma_network_type, or 0
  * @wc_vlan: 1 more than its VLAN, or 0. These two are for ibt_modify_reply_ud_dest()
  *
- * Of a good request for a send queue, only @wc_id, @wc_status, @wc_type and
- * @wc_flags say anything. What says nothing is 0.
+ * A request of a send queue that succeeded sets only @wc_id, @wc_status, @wc_type
+ * and @wc_flags. Every field that a completion does not set is 0.
  */
 struct ibt_wc {
 	ibt_wrid_t wc_id;
@@ -196,6 +232,7 @@ struct ibt_wc {
 	u8 wc_sl:4;
 	ib_lid_t wc_slid;
 	u16 wc_pkey_ix;
+	u16 wc_cksum;
 	ib_qpn_t wc_qpn;
 	ib_qpn_t wc_local_qpn;
 	ib_path_bits_t wc_path_bits;

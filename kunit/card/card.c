@@ -38,16 +38,16 @@ ibt_rc_chan_alloc_args_t rc_args_of(const struct card *card)
 	return (ibt_rc_chan_alloc_args_t){
 		.rc_control = allows_rdma() ? CHANNEL_RIGHTS : 0,
 		.rc_hca_port_num = card->port,
-		.rc_sizes = { 8, 8, 1, 1 },
+		.rc_sizes = { 8, 8, 3, 2 },
 		.rc_scq = card->cq,
 		.rc_rcq = card->cq,
 		.rc_pd = card->pd,
 	};
 }
 
-ibt_channel_hdl_t make_ud(struct kunit *test, struct card *card, u32 depth, u16 pkey_index)
+ibt_ud_chan_alloc_args_t ud_args_of(const struct card *card, u32 depth, u16 pkey_index)
 {
-	ibt_ud_chan_alloc_args_t args = {
+	return (ibt_ud_chan_alloc_args_t){
 		.ud_hca_port_num = card->port,
 		.ud_pkey_ix = pkey_index,
 		.ud_sizes = { depth, depth, 1, 1 },
@@ -56,6 +56,11 @@ ibt_channel_hdl_t make_ud(struct kunit *test, struct card *card, u32 depth, u16 
 		.ud_rcq = card->cq,
 		.ud_pd = card->pd,
 	};
+}
+
+ibt_channel_hdl_t make_ud(struct kunit *test, struct card *card, u32 depth, u16 pkey_index)
+{
+	ibt_ud_chan_alloc_args_t args = ud_args_of(card, depth, pkey_index);
 	ibt_channel_hdl_t chan;
 
 	EXPECT_STATUS(test, ibt_alloc_ud_channel(card->hca, 0, &args, &chan, NULL),

@@ -49,6 +49,7 @@ static inline ibt_wr_ds_t part_of(const struct card *card, u32 offset, u32 len)
 
 ibt_adds_vect_t vector_to(const struct card *from, const struct card *to);
 ibt_rc_chan_alloc_args_t rc_args_of(const struct card *card);
+ibt_ud_chan_alloc_args_t ud_args_of(const struct card *card, u32 depth, u16 pkey_index);
 ibt_channel_hdl_t make_ud(struct kunit *test, struct card *card, u32 depth, u16 pkey_index);
 ib_qpn_t qpn_of(struct kunit *test, ibt_channel_hdl_t chan);
 void connect_cards(struct kunit *test);

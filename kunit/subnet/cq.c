@@ -27,6 +27,35 @@ static void on_interrupt(struct irq_work *work)
 	ibcq->comp_handler(ibcq, ibcq->cq_context);
 }
 
+static void interrupt(struct node_cq *cq)
+{
+	cq->armed = 0;
+	/* User Mode Linux interrupts only at its next tick, which is too slow for opensm. */
+	if (model_of(cq->ibcq.device) == subnet_models)
+		on_interrupt(&cq->interrupt);
+	else
+		irq_work_queue(&cq->interrupt);
+}
+
+static void end_moderation(struct work_struct *work)
+{
+	struct node_cq *cq = container_of(work, struct node_cq, moderation.work);
+
+	spin_lock_irq(&wire_lock);
+	if (cq->armed && cq->count)
+		interrupt(cq);
+	spin_unlock_irq(&wire_lock);
+}
+
+static int modify_cq(struct ib_cq *ibcq, u16 count, u16 usec)
+{
+	spin_lock_irq(&wire_lock);
+	to_cq(ibcq)->moderation_count = count;
+	to_cq(ibcq)->moderation_usec = usec;
+	spin_unlock_irq(&wire_lock);
+	return 0;
+}
+
 static int create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr, struct ib_udata *udata)
 {
 	struct node_cq *cq = to_cq(ibcq);
@@ -37,6 +66,7 @@ static int create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr, str
 
 	ibcq->cqe = attr->cqe;
 	cq->interrupt = IRQ_WORK_INIT_HARD(on_interrupt);
+	INIT_DELAYED_WORK(&cq->moderation, end_moderation);
 	cq->ring = kvcalloc(attr->cqe, sizeof(*cq->ring), GFP_KERNEL);
 	return cq->ring ? 0 : -ENOMEM;
 }
@@ -49,6 +79,7 @@ static int create_cq_from_bundle(struct ib_cq *ibcq, const struct ib_cq_init_att
 
 static int destroy_cq(struct ib_cq *ibcq, struct ib_udata *udata)
 {
+	cancel_delayed_work_sync(&to_cq(ibcq)->moderation);
 	irq_work_sync(&to_cq(ibcq)->interrupt);
 	kvfree(to_cq(ibcq)->ring);
 	return 0;
@@ -88,12 +119,10 @@ void node_complete(struct ib_cq *ibcq, const struct ib_wc *wc, u32 send_number, 
 	if (!cq->armed || (cq->armed == IB_CQ_SOLICITED && !solicited && !wc->status))
 		return;
 
-	cq->armed = 0;
-	/* User Mode Linux interrupts only at its next tick, which is too slow for opensm. */
-	if (model_of(ibcq->device) == subnet_models)
-		on_interrupt(&cq->interrupt);
+	if (cq->count < cq->moderation_count)
+		schedule_delayed_work(&cq->moderation, usecs_to_jiffies(cq->moderation_usec) + 1);
 	else
-		irq_work_queue(&cq->interrupt);
+		interrupt(cq);
 }
 
 static void forget_on(struct node_cq *cq, struct node_qp *qp)
@@ -129,6 +158,8 @@ static int poll_cq(struct ib_cq *ibcq, int room, struct ib_wc *wc)
 	spin_lock_irqsave(&wire_lock, flags);
 	for (polled = 0; polled < room && cq->count; polled++) {
 		entry = entry_at(cq, 0);
+		if (entry->wc.opcode == IB_WC_LSO && model_of(ibcq->device)->lso_lacks_opcode)
+			entry->wc.opcode = wc[polled].opcode;
 		wc[polled] = entry->wc;
 		if (entry->sender)
 			entry->sender->polled = entry->sends_over;
@@ -156,6 +187,7 @@ static int req_notify_cq(struct ib_cq *ibcq, enum ib_cq_notify_flags how)
 const struct ib_device_ops node_cq_verbs = {
 	.create_cq = __builtin_choose_expr(CQ_TAKES_UDATA, create_cq, create_cq_from_bundle),
 	.destroy_cq = destroy_cq,
+	.modify_cq = modify_cq,
 	.poll_cq = poll_cq,
 	.req_notify_cq = req_notify_cq,
 

@@ -197,6 +197,7 @@ static struct ib_mr *get_dma_mr(struct ib_pd *pd, int access)
 
 	if (!mr)
 		return ERR_PTR(-ENOMEM);
+	mr->ibmr.lkey = NODE_DMA_LKEY;
 	mr->ibmr.rkey = DMA_RKEY;
 	return &mr->ibmr;
 }

@@ -33,6 +33,11 @@ struct subnet_model {
 	bool fails_when_dead;		/* even the steps to ERR and RESET */
 	bool ud_lacks_grh_flag;
 	bool gsi_length_lacks_grh;
+
+	bool has_offloads;		/* checksums, LSO and the moderation of interrupts */
+	bool checksum_needs_lso;	/* and on RoCE it refuses a queue pair for LSO */
+	bool lso_lacks_opcode;		/* its completion keeps the one that the caller had there */
+	bool dma_key_is_per_pd;
 };
 
 /* The first stands for none, and is as kind as a device can be. The list ends with no name. */

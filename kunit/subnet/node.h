@@ -20,6 +20,9 @@
 #define NODE_MAX_SGE_RD	30
 #define NODE_MAX_CQE	SZ_64K
 #define NODE_DMA_LKEY	0x100
+#define NODE_MAX_MTU	SZ_4K
+#define NODE_MAX_HEADER	124
+#define NODE_MAX_MODERATION 60000
 
 struct node_completion {
 	struct ib_wc wc;
@@ -34,6 +37,9 @@ struct node_cq {
 	u32 count;
 	enum ib_cq_notify_flags armed;
 	struct irq_work interrupt;
+	u16 moderation_count;
+	u16 moderation_usec;
+	struct delayed_work moderation;	/* interrupts when that time is over */
 };
 
 /* A copy of a send or a receive. */
@@ -48,6 +54,7 @@ struct node_request {
 	};
 	u32 number;			/* of a send, from 1 */
 	u32 tries;
+	u8 header[NODE_MAX_HEADER];	/* for LSO */
 	struct ib_sge segments[];
 };
 
@@ -68,6 +75,7 @@ struct node_qp {
 	struct ib_qp ibqp;
 	struct ib_qp_attr attr;
 	bool signals_all;
+	bool has_lso;
 	bool has_run;			/* it has left RESET before */
 	bool has_heard;			/* a request has come in RTR */
 	struct node_receives receives;
@@ -153,7 +161,12 @@ void node_copy(struct node_buffer *to, struct node_buffer *from, u64 len);
 bool node_register(struct node_qp *qp, const struct ib_reg_wr *wr);
 bool node_invalidate(struct node_qp *qp, u32 key);
 
-/* qp.c; likewise */
+/* offload.c, on packets of IPoIB */
+void node_fill_checksums(u8 *packet, u32 len);
+bool node_checksums_are_right(u8 *packet, u32 len);
+void node_adjust_headers(u8 *packet, u32 len, u32 index, u32 mss);
+
+/* qp.c; under wire_lock */
 void node_raise(struct node_qp *qp, enum ib_event_type type);
 void node_break(struct node_qp *qp);
 bool node_is_in_group(const struct node_qp *qp, const union ib_gid *gid, u16 lid);

@@ -80,6 +80,7 @@ static void end_send(struct node_qp *qp, struct node_request *send, enum ib_wc_s
 		[IB_WR_RDMA_READ] = IB_WC_RDMA_READ,
 		[IB_WR_ATOMIC_CMP_AND_SWP] = IB_WC_COMP_SWAP,
 		[IB_WR_ATOMIC_FETCH_AND_ADD] = IB_WC_FETCH_ADD,
+		[IB_WR_LSO] = IB_WC_LSO,
 		[IB_WR_LOCAL_INV] = IB_WC_LOCAL_INV,
 		[IB_WR_REG_MR] = IB_WC_REG_MR,
 	};
@@ -194,7 +195,14 @@ static size_t size_of(struct node_qp *qp, const struct ib_send_wr *wr)
 {
 	const struct subnet_model *model = model_of(qp->ibqp.device);
 
+	if ((wr->send_flags & IB_SEND_IP_CSUM) && (!is_datagram(qp) || !model->has_offloads))
+		return 0;
+
 	switch (wr->opcode) {
+	case IB_WR_LSO:
+		if (!qp->has_lso || WARN(ud_wr(wr)->hlen > NODE_MAX_HEADER, "a header is too long\n"))
+			return 0;
+		return sizeof(struct ib_ud_wr);
 	case IB_WR_SEND:
 	case IB_WR_SEND_WITH_IMM:
 		return is_datagram(qp) ? sizeof(struct ib_ud_wr) : sizeof(*wr);
@@ -244,6 +252,8 @@ static int queue_send(struct node_qp *qp, const struct ib_send_wr *wr)
 
 	memcpy((void *)send + offsetof(struct node_request, wr), wr, size);
 	send->wr.sg_list = send->segments;
+	if (wr->opcode == IB_WR_LSO)
+		send->ud.header = memcpy(send->header, send->ud.header, send->ud.hlen);
 	send->number = ++qp->posted;
 	if (is_datagram(qp) && send->ud.ah)
 		to_ah(send->ud.ah)->queued++;

@@ -49,8 +49,13 @@ static int grant_in_bytes(struct ib_qp_cap *cap)
 static int check_creation(const struct subnet_model *model, struct ib_qp_init_attr *init)
 {
 	struct ib_qp_cap *cap = &init->cap;
+	u32 flags = 0;
 
-	if ((init->qp_type > IB_QPT_RC && init->qp_type != IB_QPT_UD) || init->create_flags ||
+	if (init->qp_type == IB_QPT_UD && model->has_offloads &&
+	    !(model->checksum_needs_lso && model->is_roce))
+		flags = IB_QP_CREATE_IPOIB_UD_LSO;
+	if ((init->qp_type > IB_QPT_RC && init->qp_type != IB_QPT_UD) ||
+	    (init->create_flags & ~flags) ||
 	    (init->qp_type == IB_QPT_UD && model->has_no_ud))
 		return -EOPNOTSUPP;
 	if (max(cap->max_send_wr, cap->max_recv_wr) > NODE_MAX_WR ||
@@ -79,6 +84,7 @@ static int create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init, struct ib
 
 	qp->attr.cap = init->cap;
 	qp->attr.port_num = init->port_num;
+	qp->has_lso = init->create_flags & IB_QP_CREATE_IPOIB_UD_LSO;
 	qp->signals_all = init->sq_sig_type == IB_SIGNAL_ALL_WR;
 	init_receives(&qp->receives, init->cap.max_recv_wr, init->cap.max_recv_sge);
 	INIT_LIST_HEAD(&qp->sends);
@@ -235,6 +241,16 @@ static int modify_srq(struct ib_srq *ibsrq, struct ib_srq_attr *attr, enum ib_sr
 	return 0;
 }
 
+static int query_srq(struct ib_srq *ibsrq, struct ib_srq_attr *attr)
+{
+	const struct node_srq *srq = container_of(ibsrq, struct node_srq, ibsrq);
+
+	*attr = (struct ib_srq_attr){
+		srq->receives.depth, srq->receives.max_segments, READ_ONCE(srq->limit)
+	};
+	return 0;
+}
+
 static int destroy_srq(struct ib_srq *ibsrq, struct ib_udata *udata)
 {
 	node_drop_receives(&container_of(ibsrq, struct node_srq, ibsrq)->receives);
@@ -300,6 +316,7 @@ const struct ib_device_ops node_qp_verbs = {
 	.modify_qp = modify_qp,
 	.modify_srq = modify_srq,
 	.query_qp = query_qp,
+	.query_srq = query_srq,
 
 	INIT_RDMA_OBJ_SIZE(ib_qp, node_qp, ibqp),
 	INIT_RDMA_OBJ_SIZE(ib_srq, node_srq, ibsrq),

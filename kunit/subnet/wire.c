@@ -12,6 +12,7 @@
 #define OWN_QKEY	BIT(31)
 
 DEFINE_SPINLOCK(wire_lock);
+static u8 packet[NODE_MAX_MTU] __aligned(8);	/* the datagram that is on the wire */
 static u32 (*wire_tap)(u32 side, struct ib_mad *mad);
 
 void subnet_set_tap(u32 (*tap)(u32 side, struct ib_mad *mad))
@@ -131,14 +132,14 @@ static void describe(struct ib_wc *wc, struct node_qp *from, const struct ib_ud_
 }
 
 /* The tap may change it or cut it short. Returns how much arrives. */
-static u32 copy_mad(struct node_buffer *room, struct node_buffer *data)
+static u32 copy_mad(struct node_buffer *room, const struct node_qp *from, u32 len)
 {
 	struct ib_mad mad = {};
-	u32 len = min_t(u64, node_buffer_length(data), sizeof(mad));
 
-	node_read(data, &mad, len);
+	len = min_t(u32, len, sizeof(mad));
+	memcpy(&mad, packet, len);
 	if (wire_tap)
-		len = wire_tap(node_of(data->qp->ibqp.device)->side, &mad);
+		len = wire_tap(node_of(from->ibqp.device)->side, &mad);
 	node_write(room, &mad, sizeof(mad));
 	return len;
 }
@@ -159,13 +160,12 @@ static bool is_taken(struct node_qp *from, const struct ib_ud_wr *wr, struct nod
 	       wire_pkeys_match(from, qpn == 1 ? wr->pkey_index : from->attr.pkey_index, to, slot);
 }
 
-static void deliver(struct node_qp *from, const struct ib_ud_wr *wr, struct node_qp *to)
+static void deliver(struct node_qp *from, const struct ib_ud_wr *wr, struct node_qp *to, u32 len)
 {
-	struct node_buffer room, data = { from, wr->wr.sg_list, wr->wr.num_sge };
 	const struct rdma_ah_attr *route = &to_ah(wr->ah)->attr;
 	enum ib_wc_status status = IB_WC_SUCCESS;
-	u64 len = node_buffer_length(&data);
 	struct node_request *receive;
+	struct node_buffer room;
 	struct ib_wc wc;
 	u16 slot;
 
@@ -190,13 +190,15 @@ static void deliver(struct node_qp *from, const struct ib_ud_wr *wr, struct node
 	else
 		room.offset = sizeof(struct ib_grh);
 	if (to->ibqp.qp_num <= 1) {
-		len = copy_mad(&room, &data);
+		len = copy_mad(&room, from, len);
 		if (!len)
 			return;
 		/* Other queue pairs leave junk here, as mlx4 does. */
 		wc.pkey_index = slot;
 	} else {
-		node_copy(&room, &data, len);
+		node_write(&room, packet, len);
+		if (model_of(to->ibqp.device)->has_offloads && node_checksums_are_right(packet, len))
+			wc.wc_flags |= IB_WC_IP_CSUM_OK;
 	}
 
 	wc.byte_len = sizeof(struct ib_grh) + len;
@@ -204,7 +206,7 @@ static void deliver(struct node_qp *from, const struct ib_ud_wr *wr, struct node
 	node_end_receive(to, receive, &wc, wr->wr.send_flags & IB_SEND_SOLICITED);
 }
 
-static void deliver_to_group(struct node_qp *from, const struct ib_ud_wr *wr)
+static void deliver_to_group(struct node_qp *from, const struct ib_ud_wr *wr, u32 len)
 {
 	const struct rdma_ah_attr *route = &to_ah(wr->ah)->attr;
 	struct subnet_node *node;
@@ -218,29 +220,61 @@ static void deliver_to_group(struct node_qp *from, const struct ib_ud_wr *wr)
 		xa_for_each(&node->qps, qpn, to)
 			if (carries(node, qpn) &&
 			    node_is_in_group(to, &route->grh.dgid, rdma_ah_get_dlid(route)))
-				deliver(from, wr, to);
+				deliver(from, wr, to, len);
 }
 
 /* As on a real link, the sender does not learn of a loss. */
-enum ib_wc_status wire_carry(struct node_qp *qp, const struct ib_ud_wr *wr)
+static void transmit(struct node_qp *qp, const struct ib_ud_wr *wr, u32 len)
 {
-	struct node_buffer data = { qp, wr->wr.sg_list, wr->wr.num_sge };
 	struct subnet_node *node = node_of(qp->ibqp.device);
 	struct node_qp *to;
 
+	if ((wr->wr.send_flags & IB_SEND_IP_CSUM) &&
+	    (qp->has_lso || !node->model->checksum_needs_lso))
+		node_fill_checksums(packet, len);
+	if (wr->remote_qpn == IB_MULTICAST_QPN) {
+		deliver_to_group(qp, wr, len);
+		return;
+	}
+
+	node = wire_destination(node, qp->ibqp.qp_num, &to_ah(wr->ah)->attr);
+	to = node && carries(node, wr->remote_qpn) ? xa_load(&node->qps, wr->remote_qpn) : NULL;
+	if (to)
+		deliver(qp, wr, to, len);
+}
+
+static void transmit_in_parts(struct node_qp *qp, const struct ib_ud_wr *wr,
+			      struct node_buffer *data, u64 left)
+{
+	u32 index, part;
+
+	for (index = 0; left; index++, left -= part) {
+		part = min_t(u64, left, wr->mss);
+		memcpy(packet, wr->header, wr->hlen);
+		node_read(data, packet + wr->hlen, part);
+		node_adjust_headers(packet, wr->hlen + part, index, wr->mss);
+		transmit(qp, wr, wr->hlen + part);
+	}
+}
+
+enum ib_wc_status wire_carry(struct node_qp *qp, const struct ib_ud_wr *wr)
+{
+	u32 mtu = ib_mtu_enum_to_int(node_port(node_of(qp->ibqp.device))->attr.max_mtu);
+	struct node_buffer data = { qp, wr->wr.sg_list, wr->wr.num_sge };
+	bool is_large = wr->wr.opcode == IB_WR_LSO;
+	u64 len = node_buffer_length(&data);
+
 	lockdep_assert_held(&wire_lock);
-	if (node_buffer_length(&data) > ib_mtu_enum_to_int(node_port(node)->attr.max_mtu))
+	if ((is_large ? wr->hlen + wr->mss : len) > mtu)
 		return IB_WC_LOC_LEN_ERR;
 	if (!node_may_access(&data, 0))
 		return IB_WC_LOC_PROT_ERR;
 
-	if (wr->remote_qpn == IB_MULTICAST_QPN) {
-		deliver_to_group(qp, wr);
-		return IB_WC_SUCCESS;
+	if (is_large) {
+		transmit_in_parts(qp, wr, &data, len);
+	} else {
+		node_read(&data, packet, len);
+		transmit(qp, wr, len);
 	}
-	node = wire_destination(node, qp->ibqp.qp_num, &to_ah(wr->ah)->attr);
-	to = node && carries(node, wr->remote_qpn) ? xa_load(&node->qps, wr->remote_qpn) : NULL;
-	if (to)
-		deliver(qp, wr, to);
 	return IB_WC_SUCCESS;
 }

@@ -137,7 +137,7 @@ static void use_dma_region(struct kunit *test)
 	ibt_mr_hdl_t mr;
 
 	ASSERT_OK(test, ibt_register_dma_mr(near.hca, near.pd, &dma, &mr, &desc));
-	if (attr.hca_flags2 & IBT_HCA2_RES_LKEY)
+	if (pair_model && !pair_model->dma_key_is_per_pd)
 		KUNIT_EXPECT_EQ(test, desc.md_lkey, attr.hca_reserved_lkey);
 	EXPECT_OK(test, ibt_deregister_mr(near.hca, mr));
 }
@@ -158,6 +158,20 @@ static void use_path_lookup(struct kunit *test)
 	ibtl_cm_free_active_plist(list);
 }
 
+static void use_srq_resizing(struct kunit *test)
+{
+	ibt_srq_hdl_t srq;
+
+	ASSERT_OK(test, ibt_alloc_srq(near.hca, 0, near.pd, &(ibt_srq_sizes_t){}, &srq, NULL));
+	EXPECT_OK(test, ibt_modify_srq(srq, IBT_SRQ_SET_SIZE, 100, 0, NULL) ?: ibt_free_srq(srq));
+}
+
+/* card/offloads.c uses them. */
+static void expect_offloads(struct kunit *test)
+{
+	KUNIT_EXPECT_TRUE(test, quirks()->has_offloads);
+}
+
 /* Those that change the link come last. */
 static const struct promise {
 	u32 flags;
@@ -171,6 +185,8 @@ static const struct promise {
 	{ IBT_HCA_SI_GUID, 0, use_system_image },
 	{ IBT_HCA_RNR_NAK, 0, use_rnr_nak },
 	{ IBT_HCA_SRQ, 0, use_rc_srq },
+	{ IBT_HCA_RESIZE_SRQ, 0, use_srq_resizing },
+	{ IBT_HCA_CKSUM_FULL, 0, expect_offloads },
 	{ IBT_HCA_UD_SRQ, 0, use_ud_srq },
 	{ IBT_HCA_UD_MULTICAST, 0, use_multicast },
 	{ IBT_HCA_WQE_SIZE_INFO, 0, use_sizes },
@@ -377,12 +393,20 @@ static void each_limit_holds_and_no_other_is_offered(struct kunit *test)
 	expect_queue_limits(test);
 	expect_segment_limits(test);
 	expect_counts(test, &ibt_hca_ib_device(near.hca)->attrs);
-	/* card/memory.c tries the models' regions. */
+	memset(&facts, 0, sizeof(facts));
+	/* The suites in card/ try the models' regions and offloads. */
 	if (pair_model) {
 		facts.hca_max_memr_len = attr.hca_max_memr_len;
 	} else {
 		KUNIT_EXPECT_EQ(test, attr.hca_max_memr_len, SZ_1G);
 		EXPECT_LIMIT(test, hca_max_memr_len, try_region, IBT_MR_LEN_INVALID);
+	}
+
+	if (quirks()->has_offloads) {
+		facts.hca_max_cq_mod_count = attr.hca_max_cq_mod_count;
+		facts.hca_max_cq_mod_usec = attr.hca_max_cq_mod_usec;
+		facts.hca_max_lso_size = attr.hca_max_lso_size;
+		facts.hca_max_lso_hdr_size = attr.hca_max_lso_hdr_size;
 	}
 
 	/* What is left says what the HCA is, and promises nothing. */
@@ -394,7 +418,7 @@ static void each_limit_holds_and_no_other_is_offered(struct kunit *test)
 	facts.hca_nports = pair_port();
 	facts.hca_max_port_pkey_tbl_sz = cached_port(test, pair_guid(0), 1)->p_pkey_tbl_sz;
 	facts.hca_max_partitions = facts.hca_nports * facts.hca_max_port_pkey_tbl_sz;
-	facts.hca_reserved_lkey = ibt_hca_ib_device(near.hca)->local_dma_lkey;
+	facts.hca_reserved_lkey = attr.hca_reserved_lkey;
 	facts.hca_max_port_sgid_tbl_sz = attr.hca_max_port_sgid_tbl_sz;
 	facts.hca_node_guid = pair_guid(0);
 	facts.hca_si_guid = attr.hca_si_guid;

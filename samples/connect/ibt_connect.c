@@ -256,8 +256,8 @@ static ibt_status_t talk(struct peer *peer, ibt_path_info_t *path, ibt_ip_cm_inf
 	ibt_chan_open_args_t args = {
 		.oc_path = path,
 		.oc_cm_handler = on_client_event,
-		.oc_path_retry_cnt = 7,
-		.oc_path_rnr_retry_cnt = IBT_RNR_INFINITE_RETRY,
+		.oc_path_retry_cnt = 6,	/* rxe takes 7 to mean for ever */
+		.oc_path_rnr_retry_cnt = IBT_RNR_RETRY_6,
 		.oc_priv_data = header,
 		.oc_priv_data_len = sizeof(header),
 	};

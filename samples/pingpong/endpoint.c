@@ -130,7 +130,7 @@ ibt_status_t endpoint_connect_channel(struct endpoint *ep, ibt_channel_hdl_t cha
 		.qp_transport.rc = {
 			.rc_dst_qpn = qpn,
 			.rc_rnr_retry_cnt = IBT_RNR_INFINITE_RETRY,
-			.rc_retry_cnt = 7,
+			.rc_retry_cnt = 6,	/* rxe takes 7 to mean for ever */
 			.rc_rdma_ra_out = 4,
 			.rc_rdma_ra_in = 4,
 			.rc_min_rnr_nak = IBT_RNR_NAK_640us,

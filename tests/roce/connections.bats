@@ -44,6 +44,22 @@ partner_succeeds() {
 	logged "ibt_connect: received 16 bytes: ''"
 }
 
+# bats test_tags=stock
+@test "the sample in the manner of illumos times its peer, and passes over an iWARP device" {
+	! modprobe -q siw || add_device siw0 siw eth5
+	insmod $SAMPLE listen=192.0.2.2
+	eventually logged "listening on .*: IBT_SUCCESS"
+	insmod /build/samples/ported/ibt_ported.ko peer=192.0.2.2 probes=6
+	logged "ibt_ported: answer 6 came after [0-9]+ ns"
+	same "$(dmesg | grep -c "ibt_ported: .*HCA")" 2
+
+	rdma link delete rxe0
+	unload ibt_ported ibt_connect
+	run ! insmod /build/samples/ported/ibt_ported.ko peer=192.0.2.2
+	logged "a probe failed: IBT_CM_FAILURE"
+	lacks "ibtl: .*ibt_ported" dmesg
+}
+
 @test "the sample talks to itself, and names what is wrong" {
 	insmod $SAMPLE 'listen=" 192.0.2.2"' connect=192.0.2.2 source=192.0.2.1 port=99 message=ping
 	same "$(dmesg | grep -c "received 16 bytes: 'ping'")" 2
