@@ -14,11 +14,17 @@ need_plain_path = $(if $(word 2,$1)$(strip $(foreach c,$(SPECIAL),$(findstring $
 need_headers = $(call need_plain_path,$(KDIR))$(if $(wildcard $(KDIR)/Makefile),,\
 	$(error No kernel headers in $(KDIR): install linux-headers-$(KVER), or kernel-devel on RPM systems))
 
+# A module needs the tools that made its kernel.
+kernel_has = $(shell grep -sx CONFIG_$1=y '$(KDIR)/include/config/auto.conf')
+TOOLS = $(if $(LLVM)$(filter-out default,$(origin CC)),,\
+	$(if $(call kernel_has,LD_IS_LLD),$(if $(call kernel_has,CC_IS_CLANG),LLVM=1,LD=ld.lld),\
+	$(if $(call kernel_has,CC_IS_CLANG),CC=clang)))
+
 .PHONY: modules clean install install-tools uninstall check-hardware demo test bench torture
 
 modules clean:
 	$(call need_plain_path,$(CURDIR))$(need_headers)
-	$(MAKE) -C $(KDIR) M=$(CURDIR) $@
+	$(MAKE) -C $(KDIR) M=$(CURDIR) $(strip $(TOOLS) $@)
 
 install:
 	$(need_headers)

@@ -35,9 +35,7 @@ static const struct ibtl_driver drivers[] = {
 		.cannot_restart = true,
 		.asks_ethtool = true,
 	},
-#ifdef HAVE_RDMA_DRIVER_MANA
 	[RDMA_DRIVER_MANA] = { .sends_no_events = true, .asks_ethtool = true },
-#endif
 	[RDMA_DRIVER_MLX5] = {
 		.relaxes_ordering = true,
 		.refuses_atomics = true,

@@ -3,6 +3,7 @@
 
 #include <linux/module.h>
 
+#include "build.h"
 #include "client/hca_clients.h"
 #include "hca/registry.h"
 #include "nexus/nexus.h"
@@ -139,6 +140,10 @@ static int __init ibtl_init(void)
 {
 	size_t started;
 	int err;
+
+	err = ibtl_check_ib_core();
+	if (err)
+		return err;
 
 	for (started = 0; started < ARRAY_SIZE(layers); started++) {
 		err = layers[started].init();

@@ -3,7 +3,7 @@
 #ifndef IBTL_TEXT_H
 #define IBTL_TEXT_H
 
-#include <linux/string_helpers.h>
+#include "compat.h"
 
 /* The room that a name of @len bytes may need, with its NUL. */
 #define IBTL_ESCAPED_SIZE(len) (4 * (len) + 1)

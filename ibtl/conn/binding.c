@@ -4,6 +4,7 @@
 #include <linux/slab.h>
 #include <rdma/ib_cache.h>
 
+#include "compat.h"
 #include "conn/service.h"
 #include "hca/registry.h"
 #include "source/source.h"

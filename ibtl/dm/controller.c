@@ -4,6 +4,7 @@
 #include <linux/slab.h>
 #include <linux/xarray.h>
 
+#include "compat.h"
 #include "dm/unit.h"
 
 static DEFINE_XARRAY_ALLOC1(controllers);	/* dm_lock */

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The Device Management agent: a unit for each HCA, and an ibmf client on each of its ports. */
 
+#include <linux/iopoll.h>
 #include <linux/module.h>
 #include <linux/slab.h>
 
@@ -12,19 +13,6 @@
 DEFINE_MUTEX(dm_lock);	/* see unit.h */
 static LIST_HEAD(units);
 static ibt_clnt_hdl_t client;
-
-static bool has_cap(struct dm_unit *unit, u32 num)
-{
-	ibt_hca_portinfo_t *info;
-	uint_t count, size;
-	bool has;
-
-	if (ibt_query_hca_ports(unit->hca, num, &info, &count, &size))
-		return false;
-	has = info->p_capabilities & IBT_PORT_CAP_DM;
-	ibt_free_portinfo(info, size);
-	return has;
-}
 
 static int start_port(struct dm_unit *unit, u32 num)
 {
@@ -38,10 +26,6 @@ static int start_port(struct dm_unit *unit, u32 num)
 			       &port->mad, &caps);
 	if (status)
 		return status;
-
-	/* A virtual function cannot set the bit, but can still be asked. */
-	port->set_cap = !has_cap(unit, num) &&
-			!ibt_modify_port(unit->hca, num, IBT_PORT_SET_DEVMGT, 0);
 	return ibmf_setup_async_cb(port->mad, IBMF_QP_HANDLE_DEFAULT, dm_answer, unit, 0);
 }
 
@@ -52,8 +36,6 @@ static void stop_ports(struct dm_unit *unit)
 	for (i = 0; i < unit->nports; i++) {
 		struct dm_port *port = &unit->ports[i];
 
-		if (port->set_cap)
-			ibt_modify_port(unit->hca, i + 1, IBT_PORT_RESET_DEVMGT, 0);
 		if (!port->mad)
 			continue;
 		ibmf_tear_down_async_cb(port->mad, IBMF_QP_HANDLE_DEFAULT, 0);
@@ -63,13 +45,18 @@ static void stop_ports(struct dm_unit *unit)
 	}
 }
 
-/* ib_mad does not say who has a method. */
-static bool srpt_is_loaded(void)
+/*
+ * ib_srpt may not have seen a new HCA yet, and would lose the class if we came first. ib_core holds
+ * back a device's uevent until all its clients have. The bound is for a caller that is one of them.
+ */
+static void wait_for_other_clients(ibt_hca_hdl_t hca)
 {
-	struct kobject *found = kset_find_obj(THIS_MODULE->mkobj.kobj.kset, "ib_srpt");
+	struct ib_device *ibdev = ibt_hca_ib_device(hca);
+	bool is_new;
 
-	kobject_put(found);
-	return found;
+	if (ibdev)
+		readx_poll_timeout(dev_get_uevent_suppress, &ibdev->dev, is_new, !is_new,
+				   USEC_PER_MSEC, 10 * USEC_PER_SEC);
 }
 
 static void say_not_served(ibt_hca_hdl_t hca, const char *reason)
@@ -87,10 +74,8 @@ static const char *start_ports(struct dm_unit *unit)
 	int status = IBMF_SUCCESS;
 	u32 num;
 
-	/* It may not have seen a new HCA yet, and would lose that if we came first. */
-	if (srpt_is_loaded())
-		return "ib_srpt holds the Device Management class";
-
+	if (dm_srpt_is_loaded())
+		wait_for_other_clients(unit->hca);
 	for (num = 1; num <= unit->nports && !status; num++)
 		if (ibmf_has_qp(unit->hca, num, 1))
 			status = start_port(unit, num);
@@ -99,7 +84,9 @@ static const char *start_ports(struct dm_unit *unit)
 	case IBMF_SUCCESS:
 		return NULL;
 	case IBMF_PORT_IN_USE:
-		return "another module or a program holds the Device Management class";
+		if (dm_srpt_is_loaded())
+			return "ib_srpt holds the Device Management class; 'modprobe -r ib_srpt' frees it";
+		return "another module or a program holds the Device Management class; unload or stop it";
 	case IBMF_NO_RESOURCES:
 		return "no memory";
 	case IBMF_BAD_NODE:
@@ -128,8 +115,10 @@ static struct dm_unit *create_unit(ibt_hca_hdl_t hca, u32 nports)
 	reason = start_ports(unit);
 	if (!reason && (dev_set_name(&unit->dev, "%016llx", unit->guid) || device_add(&unit->dev)))
 		reason = "no memory";
-	if (!reason)
+	if (!reason) {
+		dm_start_advertising(unit);
 		return unit;
+	}
 
 	stop_ports(unit);
 	put_device(&unit->dev);
@@ -170,6 +159,7 @@ static void remove_hca(void *priv, ibt_hca_hdl_t hca)
 {
 	struct dm_unit *unit = ibt_get_hca_private(hca);
 
+	dm_stop_advertising(unit);
 	stop_ports(unit);
 	mutex_lock(&dm_lock);
 	dm_remove_controllers(unit);

@@ -21,7 +21,8 @@ struct dm_controller {
 
 struct dm_port {
 	ibmf_handle_t mad;		/* NULL if the port has no QP1 */
-	bool set_cap;			/* the capability bit is ours to clear */
+	bool keeps_cap;			/* it has had the capability bit, so it can have it again */
+	bool set_cap;			/* the bit is ours to clear */
 };
 
 struct dm_unit {
@@ -34,6 +35,7 @@ struct dm_unit {
 	u16 change_id;
 	struct dm_controller *slots[IBDMA_MAX_IOC];
 
+	struct delayed_work check;	/* has the ports' two flags, while it may run */
 	u32 nports;
 	struct dm_port ports[];
 };
@@ -43,6 +45,11 @@ extern struct mutex dm_lock;
 /* main.c */
 void dm_serve_now(u64 guid);
 struct dm_unit *dm_find_unit(u64 guid);
+
+/* capability.c */
+bool dm_srpt_is_loaded(void);
+void dm_start_advertising(struct dm_unit *unit);
+void dm_stop_advertising(struct dm_unit *unit);
 
 /* controller.c */
 void dm_remove_controllers(struct dm_unit *unit);

@@ -4,6 +4,7 @@
 #include <linux/hash.h>
 #include <linux/random.h>
 
+#include "compat.h"
 #include "mad/message.h"
 
 #define ALL_FLAGS	(IBMF_MSG_TRANS_FLAG_RMPP | IBMF_MSG_TRANS_FLAG_SEQ | \

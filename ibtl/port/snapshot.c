@@ -4,6 +4,7 @@
 #include <linux/slab.h>
 #include <rdma/ib_mad.h>
 
+#include "compat.h"
 #include "port/netdev.h"
 #include "port/snapshot.h"
 

@@ -4,6 +4,7 @@
 #include <linux/moduleparam.h>
 #include <linux/netdevice.h>
 
+#include "compat.h"
 #include "driver.h"
 #include "port/netdev.h"
 #include "port/watch.h"

@@ -5,6 +5,7 @@
 #include <linux/pci.h>
 #include <linux/slab.h>
 
+#include "compat.h"
 #include "resource/resource.h"
 
 /* Behind an IOMMU, dma_need_sync() says yes for mappings that need no sync, on 6.1 for all. */

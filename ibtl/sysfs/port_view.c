@@ -3,6 +3,7 @@
 
 #include <linux/slab.h>
 
+#include "compat.h"
 #include "sysfs/view.h"
 
 struct port_view {

@@ -6,6 +6,7 @@
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
+#include "compat.h"
 #include "umad/file.h"
 
 /* What the two ioctls that register have in common. */

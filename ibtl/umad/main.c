@@ -7,8 +7,6 @@
 #include "text.h"
 #include "umad/file.h"
 
-#define REGION_NAME "infiniband_mad"
-
 static DEFINE_MUTEX(plug_lock);	/* serialises the coming and going of ports */
 static ibt_clnt_hdl_t client;
 
@@ -53,8 +51,7 @@ static const struct ibt_managed_client umad_client = {
 
 static int open_node(struct inode *inode, struct file *filp)
 {
-	bool is_issm = iminor(inode) >= UMAD_MAX_PORTS;
-	const struct file_operations *fops = is_issm ? &issm_fops : &umad_fops;
+	const struct file_operations *fops = umad_is_issm(inode) ? &issm_fops : &umad_fops;
 
 	replace_fops(filp, fops_get(fops));
 	return filp->f_op->open(inode, filp);
@@ -73,10 +70,7 @@ static int __init umad_init(void)
 	if (err)
 		return err;
 
-	/* ib_umad takes these numbers first too, so whichever comes second fails cleanly. */
-	err = __register_chrdev(UMAD_MAJOR, 0, 2 * UMAD_MAX_PORTS, REGION_NAME, &node_fops);
-	if (err == -EBUSY)
-		pr_err("ib_umad is loaded, and only one of the two can have /dev/infiniband/umad*\n");
+	err = umad_register_numbers(&node_fops);
 	if (err)
 		return err;
 
@@ -94,7 +88,7 @@ static int __init umad_init(void)
 free_cache:
 	umad_packets_exit();
 free_numbers:
-	__unregister_chrdev(UMAD_MAJOR, 0, 2 * UMAD_MAX_PORTS, REGION_NAME);
+	umad_unregister_numbers();
 	return err;
 }
 module_init(umad_init);
@@ -104,7 +98,7 @@ static void __exit umad_exit(void)
 	ibt_unregister_client(client);
 	umad_class_unregister();
 	umad_packets_exit();
-	__unregister_chrdev(UMAD_MAJOR, 0, 2 * UMAD_MAX_PORTS, REGION_NAME);
+	umad_unregister_numbers();
 }
 module_exit(umad_exit);
 

@@ -16,7 +16,7 @@ struct umad_port *umad_port_get(const struct inode *inode)
 	struct umad_port *port;
 
 	xa_lock(&ports);
-	port = xa_load(&ports, iminor(inode) % UMAD_MAX_PORTS);
+	port = xa_load(&ports, umad_index_of(inode));
 	if (port)
 		kref_get(&port->ref);
 	xa_unlock(&ports);

@@ -7,9 +7,8 @@
 #include <linux/kref.h>
 #include <ibtl/ibtl.h>
 
-/* ib_umad's numbers. libibumad looks no further than 64 either. */
-#define UMAD_MAJOR	231
-#define UMAD_MAX_PORTS	64
+/* libibumad looks no further. */
+#define UMAD_MAX_PORTS	192
 
 struct umad_port {
 	struct kref ref;		/* its HCA's, and one for each open file */
@@ -27,6 +26,13 @@ struct umad_port {
 	bool is_sm;			/* issmN is open */
 	wait_queue_head_t sm_closed;
 };
+
+/* numbers.c */
+int umad_register_numbers(const struct file_operations *fops);
+void umad_unregister_numbers(void);
+dev_t umad_device_number(u32 index, bool is_issm);
+u32 umad_index_of(const struct inode *inode);
+bool umad_is_issm(const struct inode *inode);
 
 /* port.c */
 int umad_add_ports(ibt_hca_hdl_t hca);

@@ -73,17 +73,17 @@ void umad_class_unregister(void)
 	class_unregister(&umad_class);
 }
 
-static int create_node(struct umad_port *port, const char *kind, u32 first_minor)
+static int create_node(struct umad_port *port, bool is_issm)
 {
 	return PTR_ERR_OR_ZERO(device_create(&umad_class, ibt_hca_ib_device(port->hca)->dev.parent,
-					     MKDEV(UMAD_MAJOR, first_minor + port->index), port,
-					     "%s%u", kind, port->index));
+					     umad_device_number(port->index, is_issm), port,
+					     is_issm ? "issm%u" : "umad%u", port->index));
 }
 
 int umad_create_nodes(struct umad_port *port)
 {
 	/* Whoever waits for umadN will find issmN too. */
-	int err = create_node(port, "issm", UMAD_MAX_PORTS) ?: create_node(port, "umad", 0);
+	int err = create_node(port, true) ?: create_node(port, false);
 
 	if (err)
 		umad_destroy_nodes(port);
@@ -93,6 +93,6 @@ int umad_create_nodes(struct umad_port *port)
 /* Waits for reads of their attributes. */
 void umad_destroy_nodes(struct umad_port *port)
 {
-	device_destroy(&umad_class, MKDEV(UMAD_MAJOR, port->index));
-	device_destroy(&umad_class, MKDEV(UMAD_MAJOR, UMAD_MAX_PORTS + port->index));
+	device_destroy(&umad_class, umad_device_number(port->index, false));
+	device_destroy(&umad_class, umad_device_number(port->index, true));
 }

@@ -9,7 +9,7 @@ DEFINE_HASHTABLE(ibtl_channels_by_qp, IBTL_QP_HASH_BITS);
 static DEFINE_SPINLOCK(channels_lock);
 
 /* What any of the three calls asks for. */
-struct request {
+struct channel_request {
 	u8 transport;
 	struct ibt_qp_alloc_attr attr;
 	bool initialize;
@@ -174,7 +174,7 @@ static bool prepare_posting(struct ibtl_channel *chan, const struct ib_qp_cap *a
 }
 
 /* Completes and checks the port and the P_Key, before the driver is troubled. */
-static ibt_status_t choose_pkey(struct ibtl_channel *chan, struct request *request)
+static ibt_status_t choose_pkey(struct ibtl_channel *chan, struct channel_request *request)
 {
 	struct ibt_cep_path *path = &request->info.qp_transport.rc.rc_path;
 	const struct ibt_qp_ud_attr *ud = &request->info.qp_transport.ud;
@@ -218,7 +218,7 @@ static u32 choose_offloads(struct ibtl_channel *chan)
 	return 0;
 }
 
-static ibt_status_t create_channel(struct ibtl_channel *chan, struct request *request)
+static ibt_status_t create_channel(struct ibtl_channel *chan, struct channel_request *request)
 {
 	struct ib_qp_init_attr init = {
 		.event_handler = ibtl_resource_event,
@@ -270,7 +270,7 @@ void ibtl_channel_sizes(const struct ibtl_channel *chan, struct ibt_chan_sizes *
 	};
 }
 
-static ibt_status_t alloc_channel(struct ibtl_handle *handle, struct request *request,
+static ibt_status_t alloc_channel(struct ibtl_handle *handle, struct channel_request *request,
 				  struct ibtl_channel **result, struct ibt_chan_sizes *got)
 {
 	struct ibtl_channel *chan = kzalloc(sizeof(*chan), GFP_KERNEL);
@@ -299,7 +299,7 @@ static ibt_status_t alloc_channel(struct ibtl_handle *handle, struct request *re
 ibt_status_t ibt_alloc_qp(ibt_hca_hdl_t hca, ibt_qp_type_t type, ibt_qp_alloc_attr_t *attr,
 			  ibt_chan_sizes_t *got, ib_qpn_t *qpn, ibt_qp_hdl_t *qp)
 {
-	struct request request = { .transport = type == IBT_UD_RQP ? IBT_UD_SRV : IBT_RC_SRV };
+	struct channel_request request = { .transport = type == IBT_UD_RQP ? IBT_UD_SRV : IBT_RC_SRV };
 	ibt_status_t status;
 
 	status = ibtl_check_making(hca, qp, attr) ?:
@@ -320,7 +320,7 @@ ibt_status_t ibt_alloc_qp(ibt_hca_hdl_t hca, ibt_qp_type_t type, ibt_qp_alloc_at
 }
 
 static ibt_status_t copy_request(struct ibtl_handle *handle, struct ibtl_channel *original,
-				 struct request *request)
+				 struct channel_request *request)
 {
 	struct ibt_qp_info *info = &request->info;
 
@@ -352,7 +352,7 @@ static ibt_status_t copy_request(struct ibtl_handle *handle, struct ibtl_channel
 }
 
 static ibt_status_t alloc_ready_channel(struct ibtl_handle *handle, u32 flags,
-					struct ibtl_channel *original, struct request *request,
+					struct ibtl_channel *original, struct channel_request *request,
 					struct ibtl_channel **result, struct ibt_chan_sizes *got)
 {
 	ibt_status_t status;
@@ -377,7 +377,7 @@ ibt_status_t ibt_alloc_rc_channel(ibt_hca_hdl_t hca, ibt_chan_alloc_flags_t flag
 				  ibt_rc_chan_alloc_args_t *args, ibt_channel_hdl_t *chan,
 				  ibt_chan_sizes_t *got)
 {
-	struct request request = { .transport = IBT_RC_SRV, .default_pkey = true };
+	struct channel_request request = { .transport = IBT_RC_SRV, .default_pkey = true };
 	ibt_status_t status = ibtl_check_making(hca, chan, args);
 
 	if (status)
@@ -401,7 +401,7 @@ ibt_status_t ibt_alloc_ud_channel(ibt_hca_hdl_t hca, ibt_chan_alloc_flags_t flag
 				  ibt_chan_sizes_t *got)
 {
 	ibt_status_t status = ibtl_check_making(hca, chan, args);
-	struct request request = { .transport = IBT_UD_SRV };
+	struct channel_request request = { .transport = IBT_UD_SRV };
 
 	if (status)
 		return status;

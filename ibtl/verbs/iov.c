@@ -65,7 +65,7 @@ static ibt_status_t add_table(struct segment_list *list, const struct sg_table *
 	return status;
 }
 
-static ibt_status_t add_memory(struct segment_list *list, const struct ibt_iov_attr *attr)
+static ibt_status_t add_all(struct segment_list *list, const struct ibt_iov_attr *attr)
 {
 	ibt_status_t status = IBT_SUCCESS;
 	u32 i;
@@ -86,7 +86,7 @@ static ibt_status_t make_mapping(struct ibtl_handle *handle, const struct ibt_io
 				 struct ibtl_mapping **result)
 {
 	struct segment_list list = { .room = attr->iov_wr_nds };
-	ibt_status_t status = add_memory(&list, attr);
+	ibt_status_t status = add_all(&list, attr);
 	struct ibtl_mapping *mapping;
 
 	if (status)
@@ -98,7 +98,7 @@ static ibt_status_t make_mapping(struct ibtl_handle *handle, const struct ibt_io
 		return IBT_INSUFF_RESOURCE;
 
 	list = (struct segment_list){ .segments = mapping->segments, .room = list.count };
-	status = add_memory(&list, attr);
+	status = add_all(&list, attr);
 	mapping->count = list.count;
 	if (!status)
 		status = ibtl_mapping_add(mapping, &handle->owner);

@@ -36,6 +36,7 @@ check_host() {
 	command -v dkms >/dev/null || die "DKMS is missing: install the package dkms"
 	! dpkg-query --search '/usr/src/ibtl[-/]*' &>/dev/null ||
 		die "ibtl is installed as Debian packages; purge those first"
+	! rpm --query ibtl-dkms &>/dev/null || die "ibtl is installed as RPM packages; remove those first"
 	for added in "$dkms_tree"/ibtl/*/source; do
 		[[ -d $added ]] || die "DKMS can do nothing with ibtl until $(readlink "$added") is put back"
 	done
@@ -121,5 +122,5 @@ is_our_copy() {
 
 # The paths of the files that DKMS needs.
 readonly STAGED='Makefile|Kbuild|dkms\.conf'\
-'|scripts/dkms/(common\.sh|keep-symvers|publish|rebuild-consumers)'\
+'|scripts/probe-headers|scripts/dkms/(common\.sh|follow-ib-core|keep-symvers|publish|rebuild-consumers)'\
 '|(ibtl|include)/([a-z]+/)?(Kbuild|[a-z0-9_]+\.[ch])'

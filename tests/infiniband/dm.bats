@@ -99,7 +99,8 @@ status_of() {
 	modprobe ibtl_mad
 	dmesg --clear
 	modprobe ibtl_dm
-	same "$(dmesg --notime)" "ibtl_dm: not serving swhca0: ib_srpt holds the Device Management class"
+	same "$(dmesg --notime | grep ibtl)" \
+		"ibtl_dm: not serving swhca0: ib_srpt holds the Device Management class; 'modprobe -r ib_srpt' frees it"
 	run ! load_helper target
 	[[ $output == *"ibtl_target.ko: No such device" ]] || same "$output" "no such device"
 	rmmod ibtl_dm
@@ -114,8 +115,7 @@ status_of() {
 	same "$(status_of 1 0x11 2)" 0000
 }
 
-# bats test_tags=slow
-@test "before ib_srpt, the agent keeps answering but loses its bit until it is loaded again" {
+@test "before ib_srpt, the agent keeps answering, and takes its bit back" {
 	plug active=1
 	use_umad ib_umad
 	load_target
@@ -123,11 +123,28 @@ status_of() {
 	load_srpt
 	logged "MAD agent registration failed"
 	same "$(status_of 1 0x11 1 1 0x11 2)" "0000 0100"
-	dm_bit_is swhca1 0
+	within 3 dm_bit_is swhca1 1
 
-	rmmod ib_srpt ibtl_target ibtl_dm
-	load_target
-	dm_bit_is swhca1 1
+	# It tries again when a port comes up.
+	dmesg --clear
+	set_subnet cable 0
+	set_subnet cable 1
+	start_sm
+	eventually logged "swhca1-1: MAD agent registration failed"
+	within 3 dm_bit_is swhca1 1
+	rmmod ibtl_target ibtl_dm
+	dm_bit_is swhca1 0
+}
+
+@test "an ib_srpt that is an empty module, as an OFED's can be, stops nothing" {
+	plug active=1 hcas=1
+	use_umad ib_umad
+	insmod /build/tests/modules/ib_srpt.ko
+	modprobe ibtl_dm
+	set_subnet hcas 3
+	load_helper target
+	same "$(status_of 1 0x11 1)" 0000
+	dm_bit_is swhca0 1
 }
 
 @test "an HCA whose class a program held is served once a controller needs it" {

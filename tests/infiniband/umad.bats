@@ -75,15 +75,24 @@ diagnose() {
 }
 
 # bats test_tags=slow
-@test "there are nodes for 64 ports" {
+@test "there are nodes for 192 ports, with numbers that nobody else has" {
 	load_rxe
 	modprobe ibtl_umad
-	for i in {0..64}; do echo "link add null$i group 7 type dummy"; done | ip -batch -
-	for i in {0..64}; do echo "link add rxe$i type rxe netdev null$i"; done | rdma -b /dev/stdin
-	eventually logged "ibtl_umad: not serving rxe[0-9]+: the limit is 64 ports"
-	same "$(find /dev/infiniband -name 'umad*' | wc -l)" 64
+	for i in {0..192}; do echo "link add null$i group 7 type dummy"; done | ip -batch -
+	for i in {0..192}; do echo "link add rxe$i type rxe netdev null$i"; done | rdma -b /dev/stdin
+	eventually logged "ibtl_umad: not serving rxe[0-9]+: the limit is 192 ports"
+	same "$(stat -c %t:%T /dev/infiniband/{umad,issm,uverbs}* | sort -u | wc -l)" \
+		"$(find /dev/infiniband -type c -not -name rdma_cm | wc -l)"
+	same "$(find /dev/infiniband -name 'umad*' | wc -l)" 192
+	for i in 63 64 191; do
+		read -r ibdev <"/sys/class/infiniband_mad/umad$i/ibdev"
+		exec 4<"/dev/infiniband/umad$i" 5<"/dev/infiniband/issm$i"
+		read -r mask <"/sys/class/infiniband/$ibdev/ports/1/cap_mask"
+		((mask & 2))
+		exec 4<&- 5<&-
+	done
 	ip link delete group 7
-	eventually test ! -e /dev/infiniband/umad63
+	eventually test ! -e /dev/infiniband/umad191
 }
 
 # bats test_tags=stock

@@ -44,7 +44,7 @@ kbuild() {
 }
 
 shipped_digest() {
-	(cd "$TOP" && find Kbuild Makefile dkms.conf ibtl include scripts/{dkms,ibtl*,tools} docs/*.8 \
+	(cd "$TOP" && find Kbuild Makefile dkms.conf ibtl include scripts/{dkms,ibtl*,probe-headers,tools} docs/*.8 \
 		-type f -print0 | sort -z | xargs -0 sha256sum) | digest
 }
 

@@ -5,12 +5,12 @@
 . "${BASH_SOURCE%/*}/tally.sh"
 . "${BASH_SOURCE%/*}/steps.sh"
 
-readonly STOCK=(6.1 6.12 newest)
+readonly STOCK=(5.10 6.1 6.12 newest)
 # shellcheck disable=SC2034 # scripts/test uses them
 readonly USUAL=(kunit lint infiniband roce torture harness lockdep ibtlstat abi coverage) \
-	EXTENDED=(smp newest install 6.1/roce:traffic slow) \
-	SLOW=(6.1 6.12 all-on-stock cross demo dkms-versions dma foreign-core kernels large-pages models
-		packages peers qemu-harness smp-rest starve suite-builds fuzz bench)
+	EXTENDED=(smp newest oldest install 6.1/roce:traffic slow) \
+	SLOW=(5.10 6.1 6.12 all-on-stock clang cross demo dkms-versions dma foreign-core kernels large-pages models
+		packages peers qemu-harness rpm rt smp-rest starve suite-builds fuzz bench)
 
 kunit_suites() {
 	sed -nE 's/^(IBTL_SUITE(_ON)?\(|MAD_SUITE(_ON)?\(|CARD_SUITE\(|CONN_SUITE\(|OPENSM_SUITE\(|RESPONDER_SUITE\(|PAIR_SUITE(_ON)?\("ibtl_(verbs_)", )([a-z_]*).*/\5\6/p' \
@@ -42,10 +42,12 @@ steps_of() {
 	dma:*:check) echo "6.12/$1" ;;
 	dma:*:cards | dma:*:models) echo "smp/$1" ;;
 	peers) echo linux-peers 6.12/{infiniband,roce}:srp ;;
+	rt) echo rt/roce:{traffic,connections} ;;
 	kernels) echo 6.1/install:kernels ;;
-	all-on-stock | suite-builds) echo "${STOCK[@]/%//$1}" ;;
+	all-on-stock) echo "${STOCK[@]/%//$1}" ;;
+	suite-builds) echo {6.1,6.12,newest}/"$1" ;;
 	cross) echo cross:{arm64,i386,powerpc} ;;
-	smp/*:* | 6.1/*:* | 6.12/*:* | newest/*:*) steps_of "${1#*/}" >/dev/null && echo "$1" ;;
+	smp/*:* | rt/*:* | 5.10/*:* | 6.1/*:* | 6.12/*:* | newest/*:*) steps_of "${1#*/}" >/dev/null && echo "$1" ;;
 	kunit:*) [[ " $(kunit_suites) " == *" ${1#*:} "* ]] && echo "$1" ;;
 	roce:* | infiniband:* | install:*) [[ -f $TOP/tests/${1/://}.bats ]] && echo "$1" ;;
 	torture:suites | torture:drivers) echo "$1" ;;
@@ -76,7 +78,7 @@ run_step() {
 		run_harness smp 60
 		run_patch_code
 		;;
-	6.1 | 6.12 | newest) run_stock "$name" ;;
+	5.10 | 6.1 | 6.12 | newest) run_stock "$name" ;;
 	all-on-stock) run_all_on_stock "$kernel" ;;
 	suite-builds) run_suite_build "$kernel" ;;
 	install:upgrade) run_upgrade "$kernel" ;;

@@ -25,6 +25,8 @@ root_sources() {
 	elif security=$(archive_uri Debian-Security); then
 		echo "deb $security $1-security main"
 	fi
+	# For bats alone, since the tests need more than Debian 11's has.
+	[[ $1 != bullseye ]] || echo "deb $main bookworm main"
 }
 
 # make_root NAME
@@ -34,9 +36,18 @@ make_root() {
 
 bootstrap() {
 	local root=$CACHE/roots/$1 suite=bookworm packages=("${GUEST_PACKAGES[@]}") key sources
-	local architectures=amd64
+	local architectures=amd64 options=()
 
 	case $1 in
+	5.10)
+		suite=bullseye options=(--aptopt='APT::Default-Release "/^bullseye/"')
+		packages=("${packages[@]/%bats/bats/bookworm}" ccache dkms linux-{image,headers}-amd64)
+		;;
+	rt) packages+=(ccache dkms linux-{image,headers}-6.12-rt-amd64) ;;
+	clang)
+		suite=trixie
+		packages=(bats bc bison clang dkms flex gcc libelf-dev lld llvm make perl rsync)
+		;;
 	6.1) packages+=(ccache dkms linux-{image,headers}-amd64) ;;
 	6.12) packages+=(ccache dkms linux-{image,headers}-6.12-amd64 "${INFINIBAND_PACKAGES[@]}") ;;
 	newest)
@@ -70,7 +81,7 @@ bootstrap() {
 	rm -rf --one-file-system "$root" "$root.key" "$CACHE/layers/$1"
 	mkdir -p "$CACHE/roots"
 	INITRD=No quietly "root-$1" mmdebstrap --mode=root --variant=apt --include="${packages[*]}" \
-		--architectures=$architectures \
+		--architectures=$architectures "${options[@]}" \
 		--aptopt="$(apt-config dump Acquire::{http,https,Check-Valid-Until,Check-Date})" \
 		--aptopt='APT::Solver::Strict-Pinning "false"' \
 		--dpkgopt="$TOP/tests/lib/dpkg.cfg" "$suite" "$root" "$sources"
