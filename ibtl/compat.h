@@ -92,7 +92,8 @@ static inline int ibtl_send_cm_mra(struct ib_cm_id *id, u8 timeout, const void *
 #endif
 
 #ifndef HAVE_BITMAP_FROM_ARR64 /* linux/bitmap.h has bitmap_from_arr64 */
-static inline void ibtl_bitmap_from_arr64(unsigned long *bitmap, const u64 *words, unsigned int bits)
+static inline void ibtl_bitmap_from_arr64(unsigned long *bitmap, const u64 *words,
+					  unsigned int bits)
 {
 	unsigned int i;
 

@@ -199,6 +199,7 @@ says() {
 	gives 'map(.ibdev)' '["mlx5_0"]' sources
 }
 
+# bats test_tags=prometheus
 @test "metrics pass promtool, with odd names and with no HCA" {
 	printf '%s\n' 'r"\x0a' >"$sysfs/hca10/ibdev"
 	ibtlstat metrics | is_silent promtool check metrics

@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # W=1 and sparse are part of the builds.
 
+bats_require_minimum_version 1.5.0
 linux=/cache/linux/source
 
 c_files() {
@@ -37,7 +38,9 @@ checkpatch() {
 	local illumos='include/ibtl/(mad|sa_record).h|(ibtl|kunit)/sa/|samples/query/'
 
 	# The interface is made of typedefs; nothing else may have one.
-	c_files | grep ^include/ | grep -vE "$illumos" | checkpatch --ignore=NEW_TYPEDEFS
+	c_files | grep ^include/ | grep -vE "$illumos|/ddi_" | checkpatch --ignore=NEW_TYPEDEFS
+	# illumos' atomics take volatile pointers, and CE_CONT continues a line.
+	c_files | grep ^include/ibtl/ddi_ | checkpatch --ignore=NEW_TYPEDEFS,VOLATILE,LOGGING_CONTINUATION
 	# These say why they stand apart from their functions.
 	c_files | grep /exports.c | checkpatch --ignore=EXPORT_SYMBOL
 	c_files | grep -vE "^include/|/exports.c|$illumos" | checkpatch
@@ -48,17 +51,30 @@ checkpatch() {
 	grep -v /include/ <<<"$named" | checkpatch --ignore=CAMELCASE
 }
 
+@test "checkpatch --strict, on the tutorial's module" {
+	tests/code-blocks c docs/tutorial.md >"$BATS_TEST_TMPDIR/ibt_read.c"
+	cd "$BATS_TEST_TMPDIR"
+	echo ibt_read.c | checkpatch
+}
+
 @test "kernel-doc" {
 	c_files | xargs $linux/scripts/kernel-doc -none -Wall -Werror
 }
 
-@test "every export is documented, and docs/api.md is what the headers say" {
+@test "every export is documented, and the generated pages are what the code says" {
 	names=$(c_files | grep ^ibtl/ | xargs sed -n 's/^EXPORT_SYMBOL_GPL(\(ib.*\));/\1/p')
 	[[ $names == *ibt_attach* ]]
 	for name in $names; do
-		grep -q "^### $name$" docs/api.md || { echo "$name" && false; }
+		grep -q "^### $name$" docs/api/*.md || { echo "$name" && false; }
 	done
-	scripts/api-doc $linux/scripts/kernel-doc | diff docs/api.md -
+	run -1 grep -vxFf <(grep -ohE '\w+' docs/api/*.md | sort -u) \
+		<(awk '$1 == "constant" && $2 ~ /^IB/ { print $2 }' abi/c.txt)
+
+	cp -r docs "$BATS_TEST_TMPDIR"
+	rm -r "$BATS_TEST_TMPDIR"/docs/api{,.md}
+	scripts/api-doc $linux/scripts/kernel-doc "$BATS_TEST_TMPDIR/docs"
+	scripts/list-calls "$BATS_TEST_TMPDIR/docs/porting.md"
+	diff -r docs "$BATS_TEST_TMPDIR/docs"
 }
 
 @test "shellcheck" {
@@ -73,7 +89,7 @@ checkpatch() {
 }
 
 @test "mypy" {
-	scripts_of '^#!.*python' | xargs mypy --strict --scripts-are-modules --cache-dir=/dev/null \
+	scripts_of '^#!.*python' | xargs mypy --strict --python-version 3.9 --scripts-are-modules --cache-dir=/dev/null \
 		scripts/ibtl_stat
 }
 
@@ -85,7 +101,7 @@ checkpatch() {
 @test "each source file names its licence" {
 	run grep -rL --exclude='*.md' --exclude='*.txt' --exclude-from=.gitignore \
 		'SPDX-License-Identifier: GPL-2.0-only' Kbuild Makefile dkms.conf .ci bench check ibtl \
-		include kunit samples scripts tests
+		include kunit rpm samples scripts tests
 	echo "$output"
 	[[ -z $output ]]
 }

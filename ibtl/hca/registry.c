@@ -211,7 +211,8 @@ static unsigned int list_hcas(u64 **list, bool only_usable)
 		count += is_wanted(hca, only_usable);
 	if (list) {
 		/* The call has no way to say that it failed, and the list is small. */
-		*list = count ? kvmalloc_array(count, sizeof(u64), GFP_KERNEL | __GFP_NOFAIL) : NULL;
+		*list = count ? kvmalloc_array(count, sizeof(u64),
+					       GFP_KERNEL | __GFP_NOFAIL) : NULL;
 		list_for_each_entry(hca, &hcas, registry_node)
 			if (is_wanted(hca, only_usable))
 				(*list)[i++] = hca->guid;

@@ -37,7 +37,8 @@ static void unmap_segments(struct ib_device *ibdev, const struct ibtl_segment *s
 
 static ibt_status_t map_segments(struct ib_device *ibdev, struct ibtl_segment *segments, u32 count)
 {
-	bool never_syncs = ib_uses_virt_dma(ibdev) || ibtl_is_translated_in_place(ibdev->dma_device);
+	bool never_syncs = ib_uses_virt_dma(ibdev) ||
+		ibtl_is_translated_in_place(ibdev->dma_device);
 	struct ibtl_segment *next;
 
 	for (next = segments; next < segments + count; next++) {

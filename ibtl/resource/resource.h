@@ -1,13 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/*
- * The things that a client makes on an HCA. Locks, outermost first:
- *
- *   owner->device_rwsem	read for each sleeping call, write to destroy all the objects
- *     res->lock		one object
- *       owner->lock		the list, and who needs whom
- *
- * None is held across a handler.
- */
+/* The things that a client makes on an HCA. docs/architecture.md has the order of their locks. */
 #ifndef IBTL_RESOURCE_RESOURCE_H
 #define IBTL_RESOURCE_RESOURCE_H
 
@@ -41,14 +33,15 @@ struct ibtl_owner {
 	struct ibtl_callback events;	/* spans the delivery of each event of a resource */
 	struct kref ref;		/* one for each resource, and the handle's own */
 	struct rw_semaphore device_rwsem;
-	spinlock_t lock;		/* see above */
+	spinlock_t lock;		/* the list, and who needs whom */
 	bool ended;			/* lock; no driver's object is left, or will come */
 	struct list_head resources;	/* lock and device_rwsem to change */
 	unsigned int counts[IBTL_NKINDS];	/* lock to write */
 
 	spinlock_t mappings_lock;	/* in any context; only the DMA API's locks are inside */
 	struct list_head mappings;	/* mappings_lock */
-	bool mappings_ended;		/* likewise; the device has none of them, and gets no more */
+	bool mappings_ended;            /* likewise; the device has none of them,
+		and gets no more */
 };
 
 /* Bytes that are in a row, in memory and for the device. */

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * The nodes' device numbers, laid out as ib_umad's are. The first 64 ports have fixed ones. Further
- * ones would run into ib_uverbs', which start at minor 192, so those ports get a major of their own.
- * Each range has its umad nodes first, and then its issm nodes.
+ * ones would run into ib_uverbs', which start at minor 192, so those ports get a major of their
+ * own. Each range has its umad nodes first, and then its issm nodes.
  */
 
 #include "umad/port.h"

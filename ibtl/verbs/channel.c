@@ -299,7 +299,9 @@ static ibt_status_t alloc_channel(struct ibtl_handle *handle, struct channel_req
 ibt_status_t ibt_alloc_qp(ibt_hca_hdl_t hca, ibt_qp_type_t type, ibt_qp_alloc_attr_t *attr,
 			  ibt_chan_sizes_t *got, ib_qpn_t *qpn, ibt_qp_hdl_t *qp)
 {
-	struct channel_request request = { .transport = type == IBT_UD_RQP ? IBT_UD_SRV : IBT_RC_SRV };
+	struct channel_request request = {
+		.transport = type == IBT_UD_RQP ? IBT_UD_SRV : IBT_RC_SRV,
+	};
 	ibt_status_t status;
 
 	status = ibtl_check_making(hca, qp, attr) ?:
@@ -352,7 +354,8 @@ static ibt_status_t copy_request(struct ibtl_handle *handle, struct ibtl_channel
 }
 
 static ibt_status_t alloc_ready_channel(struct ibtl_handle *handle, u32 flags,
-					struct ibtl_channel *original, struct channel_request *request,
+					struct ibtl_channel *original,
+					struct channel_request *request,
 					struct ibtl_channel **result, struct ibt_chan_sizes *got)
 {
 	ibt_status_t status;

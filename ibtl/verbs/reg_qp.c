@@ -188,7 +188,7 @@ static ibt_status_t post_and_wait(struct ibtl_reg_qp *reg, struct ib_mr *mr, int
 
 	reinit_completion(&reg->done);
 	err = ib_post_send(reg->qp, &request.wr, NULL);
-	/* mlx5 refuses so the rights that its firmware cannot give in this way. */
+	/* mlx5 gives this error for rights that its firmware cannot set by a work request. */
 	if (err)
 		return err == -EINVAL ? IBT_NOT_SUPPORTED : ibtl_verb_status(err);
 	if (!wait_for_completion_timeout(&reg->done, TIMEOUT) || reg->result)

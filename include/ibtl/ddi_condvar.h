@@ -45,7 +45,8 @@ static inline void cv_broadcast(kcondvar_t *cv)
 }
 
 /* Returns -1 at a timeout, 0 for a signal, and else a positive number. */
-static inline clock_t ddi_cv_wait(kcondvar_t *cv, kmutex_t *mutex, clock_t ticks, bool takes_signals)
+static inline clock_t ddi_cv_wait(kcondvar_t *cv, kmutex_t *mutex, clock_t ticks,
+				  bool takes_signals)
 {
 	struct wait_queue_head *queue = __var_waitqueue(cv);
 	struct wait_bit_queue_entry entry;

@@ -25,7 +25,9 @@ struct ddi_once {
 typedef struct ddi_mutex {
 	struct mutex lock;
 	struct task_struct *owner;
-	/* mutex_unlock() uses the mutex after the next owner has it, who may be about to free it. */
+	/*
+	 * mutex_unlock() uses the mutex after the next owner has it, who may be about to free it.
+	 */
 	spinlock_t exit_lock;
 	struct ddi_once once;
 } kmutex_t;

@@ -6,8 +6,8 @@
  * of four contexts:
  *
  * Any		It takes no lock, allocates nothing and works in hard interrupts.
- * Atomic	It neither sleeps nor allocates, and takes only the driver's locks.
- *		It works wherever ib_post_send() does on that device.
+ * Atomic	It does not sleep, and allocates nothing unless it says so. It
+ *		works wherever ib_post_send() does on that device.
  * Sleeps	Process context.
  * Device	It sleeps and asks the driver, which may take RTNL. The caller
  *		must not hold RTNL.

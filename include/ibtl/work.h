@@ -14,15 +14,20 @@ typedef u64 ibt_atom_arg_t;
 typedef u32 ibt_immed_t;
 
 typedef u8 ibt_wrc_opcode_t;
-#define IBT_WRC_SEND		1
-#define IBT_WRC_RDMAR		2
-#define IBT_WRC_RDMAW		3
-#define IBT_WRC_CSWAP		4
-#define IBT_WRC_FADD		5
-#define IBT_WRC_RECV		7
-#define IBT_WRC_RECV_RDMAWI	8
-#define IBT_WRC_SEND_LSO	11
+#define IBT_WRC_SEND		1	/* to a receive that the peer has posted */
+#define IBT_WRC_RDMAR		2	/* read the peer's memory */
+#define IBT_WRC_RDMAW		3	/* write the peer's memory */
+#define IBT_WRC_CSWAP		4	/* compare and swap */
+#define IBT_WRC_FADD		5	/* fetch and add */
+#define IBT_WRC_RECV		7	/* only in a completion */
+#define IBT_WRC_RECV_RDMAWI	8	/* likewise, for a write with immediate data */
+#define IBT_WRC_SEND_LSO	11	/* a large send, which the device cuts */
 
+/*
+ * IMMED carries 32 bits beside the data. SIGNAL asks for a completion on a channel that was made
+ * with IBT_WR_SIGNALED. FENCE waits for earlier reads and atomics. SOLICIT wakes a receiver that is
+ * armed with IBT_NEXT_SOLICITED.
+ */
 typedef u8 ibt_wr_flags_t;
 #define IBT_WR_NO_FLAGS		0
 #define IBT_WR_SEND_IMMED	0x1

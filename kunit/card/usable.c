@@ -8,7 +8,8 @@ static u32 events;
 
 static void count_event(void *priv, ibt_hca_hdl_t hca, ibt_async_code_t code, ibt_async_event_t *ev)
 {
-	atomic_add_32(&events, ev->ev_hca_guid == GUID || ev->ev_hca_guid == UNKNOWN_GUID ? 100 : 1);
+	atomic_add_32(&events, ev->ev_hca_guid == GUID ||
+		      ev->ev_hca_guid == UNKNOWN_GUID ? 100 : 1);
 }
 
 /* Without management, so that nobody calls its verbs. */
@@ -30,7 +31,8 @@ static void plug_with_verbs(struct kunit *test, u64 guid, u32 nports)
 
 static void only_usable_hcas_show(struct kunit *test)
 {
-	struct ibt_clnt_modinfo_s modinfo = { IBTI_V_CURR, IBT_GENERIC, count_event, NULL, "ported" };
+	struct ibt_clnt_modinfo_s modinfo = { IBTI_V_CURR, IBT_GENERIC, count_event, NULL,
+					      "ported" };
 	struct fixture *f = test->priv;
 	ibt_clnt_hdl_t client;
 	ib_guid_t *guids;

@@ -86,7 +86,6 @@ static void describe_device(struct swhca *hca, u32 side)
 		.vendor_part_id = 0x1b71,
 		.hw_ver = 1,
 		.device_cap_flags = IB_DEVICE_MEM_MGT_EXTENSIONS | IB_DEVICE_RC_RNR_NAK_GEN,
-		.kernel_cap_flags = model->dma_key_is_per_pd ? 0 : IBK_LOCAL_DMA_LKEY,
 		.max_pd = SZ_1M,
 		.max_ah = SZ_1M,
 		.max_qp = SZ_1M,
@@ -109,9 +108,11 @@ static void describe_device(struct swhca *hca, u32 side)
 		.max_mcast_grp = SZ_1K,
 		.max_pkeys = NODE_PKEYS,
 	};
+	if (!model->dma_key_is_per_pd)
+		set_kernel_cap(&hca->attr, LOCAL_DMA_LKEY);
 	if (model->has_offloads) {
 		hca->attr.device_cap_flags |= IB_DEVICE_UD_IP_CSUM;
-		hca->attr.kernel_cap_flags |= IBK_UD_TSO;
+		set_kernel_cap(&hca->attr, UD_TSO);
 		hca->attr.cq_caps = (struct ib_cq_caps){ NODE_MAX_MODERATION, NODE_MAX_MODERATION };
 	}
 }

@@ -2,6 +2,7 @@
 
 #include <linux/export.h>
 
+#include "compat.h"
 #include "model.h"
 
 #define FROM_4K GENMASK_ULL(30, 12)

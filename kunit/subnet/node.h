@@ -11,6 +11,7 @@
 #include <linux/xarray.h>
 #include <rdma/ib_smi.h>
 
+#include "compat.h"
 #include "subnet.h"
 
 #define NODE_PKEYS	64
@@ -195,7 +196,7 @@ bool wire_pkeys_match(const struct node_qp *from, u16 index, const struct node_q
 enum ib_wc_status wire_carry(struct node_qp *qp, const struct ib_ud_wr *wr);
 
 /* sma.c */
-int sma_process_mad(struct ib_device *ibdev, int flags, u32 port, const struct ib_wc *wc,
+int sma_process_mad(struct ib_device *ibdev, int flags, PORT_NUMBER port, const struct ib_wc *wc,
 		    const struct ib_grh *grh, const struct ib_mad *in, struct ib_mad *out,
 		    size_t *out_size, u16 *out_pkey_index);
 void sma_set_link(struct subnet_node *node, bool up);

@@ -200,7 +200,8 @@ static size_t size_of(struct node_qp *qp, const struct ib_send_wr *wr)
 
 	switch (wr->opcode) {
 	case IB_WR_LSO:
-		if (!qp->has_lso || WARN(ud_wr(wr)->hlen > NODE_MAX_HEADER, "a header is too long\n"))
+		if (!qp->has_lso ||
+		    WARN(ud_wr(wr)->hlen > NODE_MAX_HEADER, "a header is too long\n"))
 			return 0;
 		return sizeof(struct ib_ud_wr);
 	case IB_WR_SEND:

@@ -122,6 +122,31 @@ static int destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
 	return 0;
 }
 
+#ifndef CORE_ALLOCATES_QP
+static struct ib_qp *allocate_qp(struct ib_pd *pd, struct ib_qp_init_attr *init,
+				 struct ib_udata *udata)
+{
+	struct node_qp *qp = kzalloc(sizeof(*qp), GFP_KERNEL);
+	int err;
+
+	if (!qp)
+		return ERR_PTR(-ENOMEM);
+
+	qp->ibqp.device = pd->device;
+	err = create_qp(&qp->ibqp, init, udata);
+	if (err)
+		kfree(qp);
+	return err ? ERR_PTR(err) : &qp->ibqp;
+}
+
+static int free_qp(struct ib_qp *ibqp, struct ib_udata *udata)
+{
+	destroy_qp(ibqp, udata);
+	kfree(to_qp(ibqp));
+	return 0;
+}
+#endif
+
 static int check_step(struct node_qp *qp, const struct ib_qp_attr *attr, int mask,
 		      enum ib_qp_state to)
 {
@@ -308,9 +333,7 @@ static int detach_mcast(struct ib_qp *ibqp, union ib_gid *gid, u16 lid)
 
 const struct ib_device_ops node_qp_verbs = {
 	.attach_mcast = attach_mcast,
-	.create_qp = create_qp,
 	.create_srq = create_srq,
-	.destroy_qp = destroy_qp,
 	.destroy_srq = destroy_srq,
 	.detach_mcast = detach_mcast,
 	.modify_qp = modify_qp,
@@ -318,6 +341,13 @@ const struct ib_device_ops node_qp_verbs = {
 	.query_qp = query_qp,
 	.query_srq = query_srq,
 
+#ifdef CORE_ALLOCATES_QP
+	.create_qp = create_qp,
+	.destroy_qp = destroy_qp,
 	INIT_RDMA_OBJ_SIZE(ib_qp, node_qp, ibqp),
+#else
+	.create_qp = allocate_qp,
+	.destroy_qp = free_qp,
+#endif
 	INIT_RDMA_OBJ_SIZE(ib_srq, node_srq, ibsrq),
 };

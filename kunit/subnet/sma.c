@@ -14,7 +14,7 @@
 #define INVALID		IB_MGMT_MAD_STATUS_INVALID_ATTRIB_VALUE
 
 /* One SMP, while the node's lock is held. */
-struct request {
+struct smp_request {
 	struct subnet_node *node;
 	struct swhca_port *port;
 	bool is_set;
@@ -57,13 +57,13 @@ void sma_set_link(struct subnet_node *node, bool up)
 	raise_events(node, events);
 }
 
-static u16 node_description(struct request *request)
+static u16 node_description(struct smp_request *request)
 {
 	memcpy(request->data, request->node->hca->ibdev.node_desc, IB_SMP_DATA_SIZE);
 	return request->is_set ? UNSUPPORTED : 0;
 }
 
-static u16 node_info(struct request *request)
+static u16 node_info(struct smp_request *request)
 {
 	const struct swhca *hca = request->node->hca;
 	u32 vendor = hca->attr.vendor_id;
@@ -93,7 +93,7 @@ do {								\
 	(field) = (value);					\
 } while (0)
 
-static u16 set_port_info(struct request *request)
+static u16 set_port_info(struct smp_request *request)
 {
 	struct ib_port_attr *attr = &request->port->attr;
 	const struct ib_port_info *info = request->data;
@@ -124,7 +124,7 @@ static u16 set_port_info(struct request *request)
 	return 0;
 }
 
-static u16 port_info(struct request *request)
+static u16 port_info(struct smp_request *request)
 {
 	const struct ib_port_attr *attr = &request->port->attr;
 	struct ib_port_info *info = request->data;
@@ -157,7 +157,7 @@ static u16 port_info(struct request *request)
 	return status;
 }
 
-static u16 pkey_table(struct request *request)
+static u16 pkey_table(struct smp_request *request)
 {
 	u32 i, first = (request->modifier & 0xffff) * PKEYS_A_BLOCK;
 	u16 *pkeys = request->port->pkeys;
@@ -174,7 +174,7 @@ static u16 pkey_table(struct request *request)
 	return 0;
 }
 
-static u16 guid_info(struct request *request)
+static u16 guid_info(struct smp_request *request)
 {
 	u32 i, first = request->modifier * GUIDS_A_BLOCK;
 	__be64 *block = request->data;
@@ -192,7 +192,7 @@ static u16 guid_info(struct request *request)
 	return 0;
 }
 
-static u16 answer(struct request *request, __be16 attribute)
+static u16 answer(struct smp_request *request, __be16 attribute)
 {
 	switch (attribute) {
 	case IB_SMP_ATTR_NODE_DESC:
@@ -218,19 +218,19 @@ static bool is_for_agent(const struct ib_mad_hdr *hdr)
 	       hdr->attr_id != IB_SMP_ATTR_SM_INFO;
 }
 
-int sma_process_mad(struct ib_device *ibdev, int flags, u32 port, const struct ib_wc *wc,
+int sma_process_mad(struct ib_device *ibdev, int flags, PORT_NUMBER port, const struct ib_wc *wc,
 		    const struct ib_grh *grh, const struct ib_mad *in, struct ib_mad *out,
 		    size_t *out_size, u16 *out_pkey_index)
 {
 	struct ib_smp *smp = (struct ib_smp *)out;
 	struct subnet_node *node = node_of(ibdev);
-	struct request request;
+	struct smp_request request;
 
 	if (!is_for_agent(&in->mad_hdr))
 		return IB_MAD_RESULT_SUCCESS;
 
 	*out = *in;
-	request = (struct request){ node, node_port(node), smp->method == IB_MGMT_METHOD_SET,
+	request = (struct smp_request){ node, node_port(node), smp->method == IB_MGMT_METHOD_SET,
 				    be32_to_cpu(smp->attr_mod), smp->data };
 	mutex_lock(&node->hca->lock);
 	smp->status = cpu_to_be16(answer(&request, smp->attr_id));

@@ -197,7 +197,8 @@ static void deliver(struct node_qp *from, const struct ib_ud_wr *wr, struct node
 		wc.pkey_index = slot;
 	} else {
 		node_write(&room, packet, len);
-		if (model_of(to->ibqp.device)->has_offloads && node_checksums_are_right(packet, len))
+		if (model_of(to->ibqp.device)->has_offloads &&
+		    node_checksums_are_right(packet, len))
 			wc.wc_flags |= IB_WC_IP_CSUM_OK;
 	}
 

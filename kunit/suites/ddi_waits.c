@@ -202,7 +202,8 @@ static void task_queues_keep_order_or_run_together(struct kunit *test)
 
 	shared.queue = ddi_taskq_create(NULL, "100%s", 1, TASKQ_DEFAULTPRI, 0);
 	for (i = 0; i < 3; i++)
-		KUNIT_EXPECT_EQ(test, ddi_taskq_dispatch(shared.queue, take_turn, (void *)i, DDI_SLEEP),
+		KUNIT_EXPECT_EQ(test,
+				ddi_taskq_dispatch(shared.queue, take_turn, (void *)i, DDI_SLEEP),
 				DDI_SUCCESS);
 	ddi_taskq_wait(shared.queue);
 	KUNIT_EXPECT_EQ(test, shared.count, 4);

@@ -7,6 +7,7 @@
 #include <linux/slab.h>
 #include <rdma/ib_mad.h>
 
+#include "compat.h"
 #include "swhca.h"
 
 static struct swhca *to_swhca(struct ib_device *ibdev)
@@ -21,7 +22,7 @@ static int query_device(struct ib_device *ibdev, struct ib_device_attr *attr,
 	return 0;
 }
 
-static int query_port(struct ib_device *ibdev, u32 num, struct ib_port_attr *attr)
+static int query_port(struct ib_device *ibdev, PORT_NUMBER num, struct ib_port_attr *attr)
 {
 	struct swhca *hca = to_swhca(ibdev);
 	struct swhca_port *port = &hca->ports[num];
@@ -44,7 +45,7 @@ static int query_port(struct ib_device *ibdev, u32 num, struct ib_port_attr *att
 	return err;
 }
 
-static int query_pkey(struct ib_device *ibdev, u32 num, u16 index, u16 *pkey)
+static int query_pkey(struct ib_device *ibdev, PORT_NUMBER num, u16 index, u16 *pkey)
 {
 	struct swhca *hca = to_swhca(ibdev);
 
@@ -54,7 +55,7 @@ static int query_pkey(struct ib_device *ibdev, u32 num, u16 index, u16 *pkey)
 	return 0;
 }
 
-static int query_gid(struct ib_device *ibdev, u32 num, int index, union ib_gid *gid)
+static int query_gid(struct ib_device *ibdev, PORT_NUMBER num, int index, union ib_gid *gid)
 {
 	struct swhca *hca = to_swhca(ibdev);
 
@@ -64,7 +65,8 @@ static int query_gid(struct ib_device *ibdev, u32 num, int index, union ib_gid *
 	return hca->ports[num].gid_error;
 }
 
-static int get_port_immutable(struct ib_device *ibdev, u32 num, struct ib_port_immutable *fixed)
+static int get_port_immutable(struct ib_device *ibdev, PORT_NUMBER num,
+			      struct ib_port_immutable *fixed)
 {
 	static const u32 protocols[] = {
 		[SWHCA_IB] = RDMA_CORE_CAP_PROT_IB,
@@ -86,7 +88,7 @@ static int get_port_immutable(struct ib_device *ibdev, u32 num, struct ib_port_i
 	return 0;
 }
 
-static enum rdma_link_layer get_link_layer(struct ib_device *ibdev, u32 num)
+static enum rdma_link_layer get_link_layer(struct ib_device *ibdev, PORT_NUMBER num)
 {
 	struct swhca_port *port = &to_swhca(ibdev)->ports[num];
 
@@ -95,7 +97,8 @@ static enum rdma_link_layer get_link_layer(struct ib_device *ibdev, u32 num)
 	return port->ndev ? IB_LINK_LAYER_ETHERNET : IB_LINK_LAYER_INFINIBAND;
 }
 
-static int modify_port(struct ib_device *ibdev, u32 num, int mask, struct ib_port_modify *request)
+static int modify_port(struct ib_device *ibdev, PORT_NUMBER num, int mask,
+		       struct ib_port_modify *request)
 {
 	struct swhca *hca = to_swhca(ibdev);
 	struct ib_port_attr *attr = &hca->ports[num].attr;

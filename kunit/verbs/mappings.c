@@ -25,7 +25,8 @@ static void an_rdma_read_lands_in_a_mapping(struct kunit *test)
 	NEED_RDMA(test);
 	get_random_bytes(far.buffer, 100);
 	ASSERT_OK(test, map(near.hca, landing, 100, &mi));
-	KUNIT_EXPECT_EQ(test, rdma(test, IBT_WRC_RDMAR, segments[0], far.self.buffer, far.self.rkey),
+	KUNIT_EXPECT_EQ(test,
+			rdma(test, IBT_WRC_RDMAR, segments[0], far.self.buffer, far.self.rkey),
 			IBT_WC_SUCCESS);
 	KUNIT_EXPECT_EQ(test, memcmp(landing, far.buffer, 100), 0);
 	EXPECT_OK(test, ibt_unmap_mem_iov(near.hca, mi));
@@ -49,7 +50,8 @@ static void bad_memory_is_not_mapped(struct kunit *test)
 	EXPECT_STATUS(test, ibt_unmap_mem_iov(near.hca, NULL), IBT_MI_HDL_INVALID);
 
 	attr.iov_flags = IBT_IOV_ALT_LKEY;
-	EXPECT_OK(test, ibt_map_mem_iov(near.hca, &attr, &wr, &mi) ?: ibt_unmap_mem_iov(near.hca, mi));
+	EXPECT_OK(test, ibt_map_mem_iov(near.hca, &attr, &wr, &mi) ?:
+		  ibt_unmap_mem_iov(near.hca, mi));
 	KUNIT_EXPECT_EQ(test, segments[0].ds_key, 5);
 	attr.iov_as = (void *)&attr;
 	EXPECT_STATUS(test, ibt_map_mem_iov(near.hca, &attr, &wr, &mi), IBT_NOT_SUPPORTED);

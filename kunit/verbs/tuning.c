@@ -42,7 +42,8 @@ static void an_srq_grows_and_tells_when_it_runs_low(struct kunit *test)
 
 	ASSERT_OK(test, ibt_alloc_srq(far.hca, 0, far.pd, &sizes, &to.rc_srq, NULL));
 	posted = fill(to.rc_srq, 0);
-	EXPECT_STATUS(test, ibt_modify_srq(to.rc_srq, IBT_SRQ_SET_SIZE | IBT_SRQ_SET_LIMIT, 20, 20, NULL),
+	EXPECT_STATUS(test,
+		      ibt_modify_srq(to.rc_srq, IBT_SRQ_SET_SIZE | IBT_SRQ_SET_LIMIT, 20, 20, NULL),
 		      pair_model ? IBT_NOT_SUPPORTED : IBT_SUCCESS);
 	posted = fill(to.rc_srq, posted);
 	EXPECT_OK(test, ibt_modify_srq(to.rc_srq, IBT_SRQ_SET_LIMIT, 0, posted - 1, &size));
@@ -83,7 +84,8 @@ static void an_srq_refuses_bad_changes_whole(struct kunit *test)
 	uint_t size;
 
 	NEED_RXE(test);
-	ASSERT_OK(test, ibt_alloc_srq(near.hca, 0, near.pd, &(ibt_srq_sizes_t){ 4, 1 }, &srq, &before));
+	ASSERT_OK(test,
+		  ibt_alloc_srq(near.hca, 0, near.pd, &(ibt_srq_sizes_t){ 4, 1 }, &srq, &before));
 	EXPECT_STATUS(test, ibt_modify_srq(srq, 1, 0, 0, NULL), IBT_INVALID_PARAM);
 	EXPECT_STATUS(test, ibt_modify_srq(srq, IBT_SRQ_SET_SIZE, U32_MAX, 0, NULL),
 		      IBT_HCA_WR_EXCEEDED);

@@ -179,7 +179,8 @@ static ibt_cm_status_t echo_cm_handler(void *arg, ibt_cm_event_t *event, ibt_cm_
 
 static ibt_wr_ds_t echo_segment(struct echo_probe *probe, struct echo_message *message)
 {
-	return (ibt_wr_ds_t){ (uintptr_t)message, probe->ep_hca->eh_desc.md_lkey, sizeof(*message) };
+	return (ibt_wr_ds_t){ (uintptr_t)message, probe->ep_hca->eh_desc.md_lkey,
+			      sizeof(*message) };
 }
 
 static ibt_status_t echo_make_channel(struct echo_probe *probe, uint_t port)
@@ -219,7 +220,8 @@ static ibt_status_t echo_connect(struct echo_probe *probe, ibt_path_info_t *path
 
 	path->pi_sid = ibt_get_ip_sid(IPPROTO_TCP, ECHO_PORT);
 	return ibt_format_ip_private_data(addresses, sizeof(header), header) ?:
-	       ibt_open_rc_channel(probe->ep_chan, IBT_OCHAN_NO_FLAGS, IBT_BLOCKING, &args, &outcome);
+	       ibt_open_rc_channel(probe->ep_chan, IBT_OCHAN_NO_FLAGS, IBT_BLOCKING, &args,
+				   &outcome);
 }
 
 static ibt_status_t echo_exchange(struct echo_probe *probe)

@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Waiting for something to change, and saying what did."""
 
+from __future__ import annotations
+
 import errno
 import select
 import socket

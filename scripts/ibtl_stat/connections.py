@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """The connections and listeners of ibtl_cm, and the groups of ibtl_sa."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from ipaddress import IPv6Address
 from pathlib import Path

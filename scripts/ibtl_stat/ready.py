@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Whether a port meets the conditions of "wait", and if not, why."""
 
+from __future__ import annotations
+
 from argparse import Namespace
 from collections.abc import Iterator
 from ipaddress import IPv6Address

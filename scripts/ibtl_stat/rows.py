@@ -1,14 +1,17 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Answers as rows, and rows as a table. The keys are those of --json, and must never change."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Iterator
+from typing import Union
 
 from .controllers import HEX_FIELDS, Controller
 from .sources import Source
 from .sysfs import Gid, Hca, Port, TooOld
 from .values import FULL_MEMBER, rate_text
 
-Row = dict[str, str | int | float | bool | None]
+Row = dict[str, Union[str, int, float, bool, None]]
 
 HCA_COLUMNS = ("hca ibdev guid node_guid sys_image_guid vendor_id device_id hw_version fw_version "
                "ports")

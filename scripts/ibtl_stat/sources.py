@@ -1,15 +1,17 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """The usable sources, in the order of ibt_get_sources()."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from ipaddress import IPv4Network, IPv6Network
-from typing import NamedTuple
+from typing import NamedTuple, Union
 
 from .ready import why_not_usable
 from .sysfs import Gid, Hca, Port
 from .values import FULL_MEMBER, parse_guid
 
-Subnet = IPv4Network | IPv6Network
+Subnet = Union[IPv4Network, IPv6Network]
 
 
 class Source(NamedTuple):

@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Reads /sys/class/ibtl, where a device may go and a port may change at any moment."""
 
+from __future__ import annotations
+
 import errno
 import time
 from contextlib import suppress

@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """GUIDs, GIDs, P_Keys, rates and times, as tools print them and as people type them."""
 
+from __future__ import annotations
+
 import os
 import re
 from ipaddress import IPv4Network, IPv6Address, IPv6Network, ip_address, ip_network

@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Which ibtl is loaded, and which one modprobe would load."""
 
+from __future__ import annotations
+
 import json
 import os
 import subprocess

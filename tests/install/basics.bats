@@ -62,6 +62,18 @@ setup_file() {
 	installed_for "$RELEASE"
 }
 
+@test "no kernel borrows the modules, and one that borrowed the last release's is not forgotten" {
+	grep -x NO_WEAK_MODULES=yes "/usr/src/ibtl-$(version)/dkms.conf"
+	mkdir -p /lib/modules/5.0.0-weak/weak-updates
+	ln -s "/lib/modules/$RELEASE/updates/dkms/ibtl.ko" /lib/modules/5.0.0-weak/weak-updates
+	cp -r /tmp/tree /tmp/broken
+	echo 'this is no makefile' >>/tmp/broken/Kbuild
+	run -2 make -C /tmp/broken install KVER="$RELEASE"
+	rm -r /lib/modules/5.0.0-weak
+	[[ $output == *"kernel 5.0.0-weak has no headers, so it will be left without ibtl"* ]]
+	installed_for "$RELEASE"
+}
+
 @test "the headers compile alone, and before and after ib_core's" {
 	mkdir /tmp/headers
 	cd /tmp/headers

@@ -25,7 +25,7 @@ use_kernel() {
 # By content, so that make sees a new time on just the files that changed.
 copy_tree() {
 	mkdir -p "$CACHE/build/$KERNEL"
-	in_root "$ROOT" rsync -rlp --checksum --delete --exclude=.git --exclude=/grown \
+	in_root "$ROOT" rsync -rlp --checksum --delete --exclude=.git --exclude=/{grown,tutorial} \
 		--exclude-from=/src/.gitignore /src/ "/cache/build/$KERNEL/"
 }
 
@@ -112,6 +112,12 @@ build_folder() {
 		[[ ! -d $ROOT/usr/include/infiniband ]] || programs=all
 		quietly "programs-$1" in_root "$ROOT" make -j"$(nproc)" -C "/cache/build/$1/$2" $programs
 		;;
+	*:tutorial)
+		mkdir -p "$CACHE/build/$1/$2"
+		"$TOP/tests/code-blocks" c "$TOP/docs/tutorial.md" >"$CACHE/build/$1/$2/ibt_read.c"
+		"$TOP/tests/code-blocks" make "$TOP/docs/tutorial.md" >"$CACHE/build/$1/$2/Makefile"
+		kbuild "$2" modules
+		;;
 	uml:samples) kbuild "$2" "${SPARSE[@]}" modules ;;
 	*) kbuild "$2" modules ;;
 	esac
@@ -121,7 +127,7 @@ build_folder() {
 prepare() {
 	local folder folders=("${@:2}")
 
-	(($# > 1)) || folders=(check kunit samples tests/modules tests/programs)
+	(($# > 1)) || folders=(check kunit samples tests/modules tests/programs tutorial)
 	install_ibtl "$1"
 	for folder in "${folders[@]}"; do
 		once build_folder "$1" "$folder"

@@ -137,6 +137,26 @@ run_stock() {
 	run_tagged_bats "$1" stock
 }
 
+# The oldest kernel and Python that ibtl supports. Nothing is booted.
+run_oldest() {
+	mount_layer 5.10 oldest
+	use_kernel 5.10
+	copy_tree
+	kbuild . modules
+	tally 1 0
+	bats_in_root --filter-tags '!prometheus' tests/ibtlstat.bats
+}
+
+run_clang() {
+	unpack_linux
+	mount_layer clang scratch
+	RELEASE='' bats_in_root tests/install/clang.bats
+}
+
+run_rpm() {
+	run_root_bats 6.1 tests/packages/rpm.bats
+}
+
 # run_all_on_stock KERNEL: all the bats tests that need neither siw nor the tools of InfiniBand.
 run_all_on_stock() {
 	prepare "$1"
@@ -202,9 +222,8 @@ run_foreign_core() {
 	unpack_linux
 	mount_layer 6.12 foreign-core
 	use_kernel 6.12
-	say "Building another ib_core, and ibtl with and without IB_CORE_DIR"
-	quietly foreign-core in_root "$ROOT" tests/foreign-core/set-up "$RELEASE"
-	boot_bats foreign-core tests/foreign-core
+	bats_in_root tests/foreign-core/build.bats
+	boot_bats foreign-core tests/foreign-core/load.bats
 }
 
 # Leaves the tree of the last release at /cache/run/released, from the checkout's history.
