@@ -16,7 +16,7 @@ need_headers = $(call need_plain_path,$(KDIR))$(if $(wildcard $(KDIR)/Makefile),
 
 # A module needs the tools that made its kernel.
 kernel_has = $(shell grep -sx CONFIG_$1=y '$(KDIR)/include/config/auto.conf')
-TOOLS = $(if $(LLVM)$(filter-out default,$(origin CC)),,\
+TOOLS = $(if $(LLVM)$(filter command,$(origin CC)),,\
 	$(if $(call kernel_has,LD_IS_LLD),$(if $(call kernel_has,CC_IS_CLANG),LLVM=1,LD=ld.lld),\
 	$(if $(call kernel_has,CC_IS_CLANG),CC=clang)))
 

@@ -130,7 +130,7 @@ static inline int ibtl_string_escape_str(const char *from, char *to, size_t size
 #define string_escape_str ibtl_string_escape_str
 #endif
 
-#ifndef HAVE_CONST_KOBJ_TYPE /* linux/kobject.h has const struct kobj_type .ktype; */
+#ifndef HAVE_CONST_KOBJ_TYPE /* linux/kobject.h has const struct kobj_type.*ktype; */
 #define kobject_init_and_add(kobj, type, ...) \
 	kobject_init_and_add(kobj, (struct kobj_type *)(type), __VA_ARGS__)
 #endif

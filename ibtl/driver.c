@@ -25,6 +25,7 @@ static const struct ibtl_driver drivers[] = {
 	[RDMA_DRIVER_HFI1] = {
 		.ignores_new_iova = true,
 		.key_0_opens_all = true,
+		.resizes_srq_unsafely = true,
 		.keeps_completions = true,
 	},
 	[RDMA_DRIVER_HNS] = { .sends_no_events = true, .asks_ethtool = true },
@@ -41,6 +42,7 @@ static const struct ibtl_driver drivers[] = {
 		.refuses_atomics = true,
 		.checksum_needs_lso = true,
 		.lso_lacks_opcode = true,
+		.lso_lacks_room = true,
 	},
 	[RDMA_DRIVER_OCRDMA] = { .ignores_new_iova = true },
 	[RDMA_DRIVER_QEDR] = {
@@ -54,6 +56,7 @@ static const struct ibtl_driver drivers[] = {
 	[RDMA_DRIVER_QIB] = {
 		.ignores_new_iova = true,
 		.key_0_opens_all = true,
+		.resizes_srq_unsafely = true,
 		.keeps_completions = true,
 	},
 	[RDMA_DRIVER_RXE] = {

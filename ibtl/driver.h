@@ -39,6 +39,10 @@ struct ibtl_driver {
 	bool checksum_needs_lso;
 	/* It leaves the opcode of an LSO completion as it finds it. */
 	bool lso_lacks_opcode;
+	/* Its send queue has no room for LSO's headers, but for what is kept for inline data. */
+	bool lso_lacks_room;
+	/* Enlarging an SRQ frees the locks that a post may be holding. */
+	bool resizes_srq_unsafely;
 	/* A full receive queue gives -EINVAL. */
 	bool einval_when_full;
 	/* A flushed request does not wake a CQ that is armed for solicited completions. */

@@ -69,6 +69,12 @@ if [ "$1" = 1 ]; then
 	done
 fi
 
+%pre dev
+if [ -e /usr/src/ibtl/dkms.conf ]; then
+	echo "ibtl: /usr/src/ibtl is in the way; run 'make uninstall', then move it" >&2
+	exit 1
+fi
+
 %preun dkms
 dkms remove ibtl/%{version} --all || :
 

@@ -58,14 +58,22 @@ static void check_ports(struct work_struct *work)
 	queue_delayed_work(system_long_wq, &unit->check, CHECK_PERIOD);
 }
 
+/* A virtual function cannot set the bit, but can still be asked. */
+static bool can_have_cap(struct dm_unit *unit, u32 num)
+{
+	if (restore_cap(unit, num, true))
+		return true;
+	/* An ib_srpt that is just loading may have cleared it before it was read back. */
+	return dm_srpt_is_loaded() && restore_cap(unit, num, true);
+}
+
 void dm_start_advertising(struct dm_unit *unit)
 {
 	u32 num;
 
-	/* A virtual function cannot set the bit, but can still be asked. */
 	for (num = 1; num <= unit->nports; num++)
 		if (unit->ports[num - 1].mad)
-			unit->ports[num - 1].keeps_cap = restore_cap(unit, num, true);
+			unit->ports[num - 1].keeps_cap = can_have_cap(unit, num);
 	INIT_DELAYED_WORK(&unit->check, check_ports);
 	queue_delayed_work(system_long_wq, &unit->check, CHECK_PERIOD);
 }

@@ -85,7 +85,7 @@ static const char *start_ports(struct dm_unit *unit)
 		return NULL;
 	case IBMF_PORT_IN_USE:
 		if (dm_srpt_is_loaded())
-			return "ib_srpt holds the Device Management class; 'modprobe -r ib_srpt' frees it";
+			return "ib_srpt holds the Device Management class, unless a program does; try 'modprobe -r ib_srpt'";
 		return "another module or a program holds the Device Management class; unload or stop it";
 	case IBMF_NO_RESOURCES:
 		return "no memory";

@@ -81,7 +81,8 @@ static void read_channel_attr(struct ibt_hca_attr *attr, const struct ib_device 
 	if (!from->max_srq || !ibdev->ops.create_srq)
 		return;
 	attr->hca_flags |= IBT_HCA_SRQ;
-	if ((from->device_cap_flags & IB_DEVICE_SRQ_RESIZE) && ibdev->ops.modify_srq)
+	if ((from->device_cap_flags & IB_DEVICE_SRQ_RESIZE) && ibdev->ops.modify_srq &&
+	    !ibtl_driver_of(ibdev)->resizes_srq_unsafely)
 		attr->hca_flags |= IBT_HCA_RESIZE_SRQ;
 	attr->hca_max_srqs = from->max_srq;
 	attr->hca_max_srqs_sz = from->max_srq_wr;

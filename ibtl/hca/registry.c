@@ -15,6 +15,7 @@
 static DEFINE_MUTEX(registry_lock);	/* innermost */
 static LIST_HEAD(hcas);			/* registry_lock; the listed ones are newest first */
 static unsigned int listed_count;	/* registry_lock to write */
+static unsigned int usable_count;	/* likewise; of the listed ones */
 static u64 next_serial;			/* registry_lock */
 static DEFINE_IDA(hca_ids);
 
@@ -68,6 +69,7 @@ void ibtl_registry_list(struct ibtl_hca *hca)
 	/* Pairs with the search by GID, which does not come through these tables. */
 	smp_store_release(&hca->listed, true);
 	WRITE_ONCE(listed_count, listed_count + 1);
+	WRITE_ONCE(usable_count, usable_count + ibtl_hca_is_usable(hca));
 	mutex_unlock(&registry_lock);
 }
 
@@ -75,6 +77,7 @@ void ibtl_registry_unlist(struct ibtl_hca *hca)
 {
 	mutex_lock(&registry_lock);
 	WRITE_ONCE(listed_count, listed_count - 1);
+	WRITE_ONCE(usable_count, usable_count - ibtl_hca_is_usable(hca));
 	WRITE_ONCE(hca->listed, false);
 	list_del_rcu(&hca->listed_node);
 	hash_del_rcu(&hca->device_node);
@@ -196,27 +199,18 @@ bool ibtl_is_client_parent(const struct device *dev)
 	return name && (strstarts(name, "ib") || strstarts(name, "eibnx"));
 }
 
-static bool is_wanted(const struct ibtl_hca *hca, bool only_usable)
-{
-	return hca->listed && (!only_usable || ibtl_hca_is_usable(hca));
-}
-
 static unsigned int list_hcas(u64 **list, bool only_usable)
 {
-	unsigned int count = 0, i = 0;
+	unsigned int count, i = 0;
 	struct ibtl_hca *hca;
 
 	mutex_lock(&registry_lock);
+	count = only_usable ? usable_count : listed_count;
+	/* The call has no way to say that it failed, and the list is small. */
+	*list = count ? kvmalloc_array(count, sizeof(**list), GFP_KERNEL | __GFP_NOFAIL) : NULL;
 	list_for_each_entry(hca, &hcas, registry_node)
-		count += is_wanted(hca, only_usable);
-	if (list) {
-		/* The call has no way to say that it failed, and the list is small. */
-		*list = count ? kvmalloc_array(count, sizeof(u64),
-					       GFP_KERNEL | __GFP_NOFAIL) : NULL;
-		list_for_each_entry(hca, &hcas, registry_node)
-			if (is_wanted(hca, only_usable))
-				(*list)[i++] = hca->guid;
-	}
+		if (hca->listed && (!only_usable || ibtl_hca_is_usable(hca)))
+			(*list)[i++] = hca->guid;
 	mutex_unlock(&registry_lock);
 	return count;
 }
@@ -229,7 +223,7 @@ uint_t ibt_get_hca_list(ib_guid_t **list)
 
 uint_t ibt_get_usable_hca_list(ib_guid_t **list)
 {
-	return list_hcas(list, true);
+	return list ? list_hcas(list, true) : READ_ONCE(usable_count);
 }
 
 void ibt_free_hca_list(ib_guid_t *list, uint_t count)

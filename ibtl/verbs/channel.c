@@ -201,8 +201,7 @@ static ibt_status_t choose_pkey(struct ibtl_channel *chan, struct channel_reques
 	return status;
 }
 
-/* Returns the queue pair's create_flags. */
-static u32 choose_offloads(struct ibtl_channel *chan)
+static void choose_offloads(struct ibtl_channel *chan, struct ib_qp_init_attr *init)
 {
 	const struct ib_device *ibdev = ibtl_resource_device(&chan->res);
 	const struct ibtl_driver *driver = ibtl_driver_of(ibdev);
@@ -214,8 +213,10 @@ static u32 choose_offloads(struct ibtl_channel *chan)
 	if ((chan->flags & IBT_USES_LSO) && driver->lso_lacks_opcode)
 		ibtl_cq_preset_opcodes(chan->send_cq);
 	if ((chan->flags & IBT_USES_LSO) || (chan->has_checksums && driver->checksum_needs_lso))
-		return IB_QP_CREATE_IPOIB_UD_LSO;
-	return 0;
+		init->create_flags = IB_QP_CREATE_IPOIB_UD_LSO;
+	if ((chan->flags & IBT_USES_LSO) && driver->lso_lacks_room)
+		init->cap.max_inline_data = ALIGN(IBTL_MAX_LSO_HEADER, sizeof(struct ib_sge)) +
+					    init->cap.max_send_sge * sizeof(struct ib_sge);
 }
 
 static ibt_status_t create_channel(struct ibtl_channel *chan, struct channel_request *request)
@@ -240,7 +241,7 @@ static ibt_status_t create_channel(struct ibtl_channel *chan, struct channel_req
 		return status;
 
 	asked = init.cap;
-	init.create_flags = choose_offloads(chan);
+	choose_offloads(chan, &init);
 	init.send_cq = chan->send_cq->ibcq;
 	init.recv_cq = chan->recv_cq->ibcq;
 	init.srq = chan->srq ? chan->srq->ibsrq : NULL;

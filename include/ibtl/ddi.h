@@ -28,7 +28,7 @@
 #undef kmem_cache_alloc
 #undef kmem_cache_free
 #undef kmem_cache_destroy
-#define mutex_init(mutex, name, type, cookie)	ddi_mutex_init(mutex, #mutex)
+#define mutex_init(mutex, ...)			ddi_mutex_init(mutex, #mutex)
 #define mutex_destroy				ddi_mutex_destroy
 #define kmem_cache_create			ddi_kmem_cache_create
 #define kmem_cache_alloc			ddi_kmem_cache_alloc

@@ -5,6 +5,7 @@
 
 #include <linux/log2.h>
 #include <linux/mm.h>
+#include <linux/sched/signal.h>
 #include <linux/slab.h>
 #include <linux/vmalloc.h>
 #include <ibtl/ddi_time.h>
@@ -52,8 +53,14 @@ static inline void *ddi_alloc(size_t size, int flags, gfp_t gfp)
 		return ddi_alloc_nosleep(size, gfp | __GFP_NOWARN);
 
 	/* No driver checks the result, and __GFP_NOFAIL does not cover every size. */
-	while (!(block = ddi_kvmalloc(size, GFP_KERNEL | gfp | __GFP_NOWARN)))
+	while (!(block = ddi_kvmalloc(size, GFP_KERNEL | gfp | __GFP_NOWARN))) {
+		/* Without that flag, vmalloc() gives up at once for a task that has been killed. */
+		block = fatal_signal_pending(current) ?
+			__vmalloc(size, GFP_KERNEL | gfp | __GFP_NOFAIL) : NULL;
+		if (block)
+			break;
 		delay(HZ / 10);
+	}
 	return block;
 }
 

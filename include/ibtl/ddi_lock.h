@@ -35,6 +35,7 @@ typedef struct ddi_mutex {
 typedef struct ddi_rwlock {
 	struct rw_semaphore rwsem;
 	struct task_struct *writer;
+	spinlock_t exit_lock;		/* as in a mutex */
 	struct ddi_once once;
 } krwlock_t;
 
@@ -126,6 +127,7 @@ static inline krwlock_t *ddi_rw_prepare(krwlock_t *lock, const char *name,
 {
 	if (ddi_once_begin(&lock->once)) {
 		__init_rwsem(&lock->rwsem, name, class);
+		spin_lock_init(&lock->exit_lock);
 		ddi_once_end(&lock->once);
 	}
 	return lock;
@@ -143,12 +145,14 @@ static inline void ddi_rw_enter(krwlock_t *lock, krw_t kind)
 
 static inline void rw_exit(krwlock_t *lock)
 {
+	spin_lock(&lock->exit_lock);
 	if (READ_ONCE(lock->writer) == current) {
 		WRITE_ONCE(lock->writer, NULL);
 		up_write(&lock->rwsem);
 	} else {
 		up_read(&lock->rwsem);
 	}
+	spin_unlock(&lock->exit_lock);
 }
 
 /* By any reader, or by this thread as the writer. */
@@ -170,7 +174,7 @@ static inline void rw_destroy(krwlock_t *lock)
 		rw_exit(lock);
 }
 
-#define rw_init(lock, name, type, cookie) \
+#define rw_init(lock, ...) \
 	((void)ddi_rw_prepare(memset(lock, 0, sizeof(krwlock_t)), #lock, ddi_lock_class()))
 #define rw_enter(lock, kind) ddi_rw_enter(ddi_rw_prepare(lock, #lock, ddi_lock_class()), kind)
 

@@ -15,6 +15,7 @@ typedef struct ddi_taskq {
 	struct workqueue_struct *wq;
 	atomic_t unfinished;
 	wait_queue_head_t all_finished;
+	struct lock_class_key task_class;
 } ddi_taskq_t;
 
 struct ddi_task {
@@ -36,10 +37,12 @@ static inline ddi_taskq_t *ddi_taskq_create(dev_info_t *dev, const char *name, i
 					    name);
 	else
 		queue->wq = alloc_ordered_workqueue("%s", 0, name);
-	if (queue->wq)
-		return queue;
-	kvfree(queue);
-	return NULL;
+	if (!queue->wq) {
+		kvfree(queue);
+		return NULL;
+	}
+	lockdep_register_key(&queue->task_class);
+	return queue;
 }
 
 static inline void ddi_run_task(struct work_struct *work)
@@ -63,6 +66,10 @@ static inline int ddi_taskq_dispatch(ddi_taskq_t *queue, void (*function)(void *
 
 	*task = (struct ddi_task){ .queue = queue, .function = function, .arg = arg };
 	INIT_WORK(&task->work, ddi_run_task);
+#ifdef CONFIG_LOCKDEP
+	/* Else the tasks of all queues would seem to be one, and to wait for themselves. */
+	lockdep_init_map(&task->work.lockdep_map, "(task)", &queue->task_class, 0);
+#endif
 	atomic_inc(&queue->unfinished);
 	queue_work(queue->wq, &task->work);
 	return DDI_SUCCESS;
@@ -80,6 +87,7 @@ static inline void ddi_taskq_destroy(ddi_taskq_t *queue)
 {
 	ddi_taskq_wait(queue);
 	destroy_workqueue(queue->wq);
+	lockdep_unregister_key(&queue->task_class);
 	kvfree(queue);
 }
 

@@ -25,7 +25,7 @@ uint_t ibt_get_hca_list(ib_guid_t **list);
  *
  * illumos' drivers assume both of every HCA, so their calls of ibt_get_hca_list() come here.
  *
- * Context: Sleeps.
+ * Context: Sleeps; any, if @list is NULL.
  * Return: As ibt_get_hca_list().
  */
 uint_t ibt_get_usable_hca_list(ib_guid_t **list);

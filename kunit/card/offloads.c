@@ -161,6 +161,7 @@ static void moderation_holds_the_handler_back(struct kunit *test)
 	ktime_t began;
 
 	plug_cards(test);
+	KUNIT_EXPECT_FALSE(test, b.attr.hca_flags & IBT_HCA_RESIZE_SRQ);
 	if (!model->has_offloads) {
 		EXPECT_STATUS(test, ibt_modify_cq(b.cq, 4, 10, 0), IBT_NOT_SUPPORTED);
 		return;

@@ -110,6 +110,9 @@ static void describe_device(struct swhca *hca, u32 side)
 	};
 	if (!model->dma_key_is_per_pd)
 		set_kernel_cap(&hca->attr, LOCAL_DMA_LKEY);
+	/* rdmavt offers this, and ibtl must not use it. */
+	if (model->key_0_opens_all)
+		hca->attr.device_cap_flags |= IB_DEVICE_SRQ_RESIZE;
 	if (model->has_offloads) {
 		hca->attr.device_cap_flags |= IB_DEVICE_UD_IP_CSUM;
 		set_kernel_cap(&hca->attr, UD_TSO);

@@ -17,12 +17,12 @@ const struct subnet_model subnet_models[] = {
 		"mlx5", RDMA_DRIVER_MLX5, .max_pages = SZ_64K, .page_sizes = FROM_4K,
 		.atomics = IB_ATOMIC_HCA, .refuses_atomic_requests = true, .rounds_in_bytes = true,
 		.has_offloads = true, .checksum_needs_lso = true, .lso_lacks_opcode = true,
-		.dma_key_is_per_pd = true,
+		.lso_lacks_room = true, .dma_key_is_per_pd = true,
 	}, {
 		"mlx5-no-atomics", RDMA_DRIVER_MLX5, .is_roce = true, .max_pages = SZ_64K,
 		.page_sizes = FROM_4K, .refuses_atomic_requests = true, .rounds_in_bytes = true,
 		.has_offloads = true, .checksum_needs_lso = true, .lso_lacks_opcode = true,
-		.dma_key_is_per_pd = true,
+		.lso_lacks_room = true, .dma_key_is_per_pd = true,
 	}, {
 		"bnxt_re", RDMA_DRIVER_BNXT_RE, .is_roce = true, .max_pages = 512,
 		.page_sizes = FROM_4K, .ignores_qp_rights = true, .atomics = IB_ATOMIC_GLOB,

@@ -37,6 +37,7 @@ struct subnet_model {
 	bool has_offloads;		/* checksums, LSO and the moderation of interrupts */
 	bool checksum_needs_lso;	/* and on RoCE it refuses a queue pair for LSO */
 	bool lso_lacks_opcode;		/* its completion keeps the one that the caller had there */
+	bool lso_lacks_room;		/* a request must fit the room for inline data */
 	bool dma_key_is_per_pd;
 };
 

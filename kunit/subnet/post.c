@@ -200,6 +200,9 @@ static size_t size_of(struct node_qp *qp, const struct ib_send_wr *wr)
 
 	switch (wr->opcode) {
 	case IB_WR_LSO:
+		WARN(model->lso_lacks_room && qp->has_lso &&
+		     ud_wr(wr)->hlen + 16 * wr->num_sge > qp->attr.cap.max_inline_data,
+		     "a large send overruns its entry\n");
 		if (!qp->has_lso ||
 		    WARN(ud_wr(wr)->hlen > NODE_MAX_HEADER, "a header is too long\n"))
 			return 0;

@@ -196,8 +196,14 @@ static void meet(void *unused)
 		atomic_inc_32(&shared.count);
 }
 
+static void destroy_queue(void *queue)
+{
+	ddi_taskq_destroy(queue);
+}
+
 static void task_queues_keep_order_or_run_together(struct kunit *test)
 {
+	ddi_taskq_t *first;
 	long i;
 
 	shared.queue = ddi_taskq_create(NULL, "100%s", 1, TASKQ_DEFAULTPRI, 0);
@@ -207,9 +213,10 @@ static void task_queues_keep_order_or_run_together(struct kunit *test)
 				DDI_SUCCESS);
 	ddi_taskq_wait(shared.queue);
 	KUNIT_EXPECT_EQ(test, shared.count, 4);
-	ddi_taskq_destroy(shared.queue);
 
+	first = shared.queue;
 	shared.queue = ddi_taskq_create(NULL, "three", 3, TASKQ_DEFAULTPRI, 0);
+	ddi_taskq_dispatch(shared.queue, destroy_queue, first, DDI_SLEEP);
 	for (i = 0; i < 3; i++)
 		ddi_taskq_dispatch(shared.queue, meet, NULL, DDI_NOSLEEP);
 	ddi_taskq_destroy(shared.queue);

@@ -205,8 +205,8 @@ static ibt_status_t echo_make_channel(struct echo_probe *probe, uint_t port)
 	       ibt_post_recv(probe->ep_chan, &wr, 1, NULL);
 }
 
-static ibt_status_t echo_connect(struct echo_probe *probe, ibt_path_info_t *path,
-				 ibt_ip_cm_info_t *addresses)
+static noinline_for_stack ibt_status_t
+echo_connect(struct echo_probe *probe, ibt_path_info_t *path, ibt_ip_cm_info_t *addresses)
 {
 	uchar_t header[IBT_IP_HDR_PRIV_DATA_SZ];
 	ibt_chan_open_args_t args = {
@@ -224,7 +224,7 @@ static ibt_status_t echo_connect(struct echo_probe *probe, ibt_path_info_t *path
 				   &outcome);
 }
 
-static ibt_status_t echo_exchange(struct echo_probe *probe)
+static noinline_for_stack ibt_status_t echo_exchange(struct echo_probe *probe)
 {
 	struct echo_message *out = &probe->ep_messages[0], *in = &probe->ep_messages[1];
 	ibt_wr_ds_t segment = echo_segment(probe, out);

@@ -17,7 +17,8 @@ built_for() {
 
 # keep NAME FILE. The kernel then takes the module as one without CONFIG_MODVERSIONS would.
 keep() {
-	objcopy --remove-section=__versions "$2" "/opt/$1.ko"
+	busybox xzcat "$2" >"/opt/$1.ko"
+	objcopy --remove-section=__versions "/opt/$1.ko"
 }
 
 @test "an OFED that comes after ibtl has it built again" {
@@ -56,5 +57,9 @@ keep() {
 	mkdir -p /tmp/dkms/an-ofed/1/"$RELEASE"/x86_64/module
 	touch /tmp/dkms/an-ofed/1/"$RELEASE"/x86_64/module/ib_core.ko.xz
 	# shellcheck disable=SC2016 # the inner shell expands it
-	same "$(dkms_tree=/tmp/dkms bash -c '. /src/dkms.conf; echo "${BUILD_DEPENDS[*]}"')" an-ofed
+	depends() {
+		dkms_tree=/tmp/dkms action=$1 bash -c '. /src/dkms.conf; echo "${BUILD_DEPENDS[*]}"'
+	}
+	same "$(depends autoinstall)" an-ofed
+	same "$(depends install)" ""
 }

@@ -100,7 +100,7 @@ status_of() {
 	dmesg --clear
 	modprobe ibtl_dm
 	same "$(dmesg --notime | grep ibtl)" \
-		"ibtl_dm: not serving swhca0: ib_srpt holds the Device Management class; 'modprobe -r ib_srpt' frees it"
+		"ibtl_dm: not serving swhca0: ib_srpt holds the Device Management class, unless a program does; try 'modprobe -r ib_srpt'"
 	run ! load_helper target
 	[[ $output == *"ibtl_target.ko: No such device" ]] || same "$output" "no such device"
 	rmmod ibtl_dm

@@ -17,6 +17,7 @@ setup() {
 	start_sm
 }
 
+# shellcheck disable=SC2120 # srp.bash gives it options
 connect() {
 	log_in swhca0 "$TARGET${1-}"
 }

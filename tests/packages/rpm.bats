@@ -25,11 +25,11 @@ files_in() {
 
 @test "each has the files of the Debian package of its name" {
 	for name in ibtl-{dkms,dev,tools}; do
-		mkdir -p /tmp/{deb,rpm}/$name
-		dpkg-deb --extract /tmp/work/"$name"_*.deb /tmp/deb/$name
-		rpm2cpio /tmp/work/noarch/"$name-$(version)"-*.rpm | cpio -idD /tmp/rpm/$name
-		[[ $(files_in /tmp/rpm/$name) ]]
-		diff <(files_in /tmp/deb/$name) <(files_in /tmp/rpm/$name)
+		mkdir -p /tmp/{deb,rpm}/"$name"
+		dpkg-deb --extract /tmp/work/"$name"_*.deb /tmp/deb/"$name"
+		rpm2cpio /tmp/work/noarch/"$name-$(version)"-*.rpm | cpio -idD /tmp/rpm/"$name"
+		[[ $(files_in /tmp/rpm/"$name") ]]
+		diff <(files_in /tmp/deb/"$name") <(files_in /tmp/rpm/"$name")
 	done
 }
 

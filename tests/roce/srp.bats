@@ -11,6 +11,7 @@ setup() {
 	dmesg --clear
 }
 
+# shellcheck disable=SC2120 # srp.bash gives it options
 connect() {
 	log_in rxe0 "$(by_address rxe1 192.0.2.2:5555),src=192.0.2.1${1-}"
 }
