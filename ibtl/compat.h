@@ -106,7 +106,7 @@ static inline void ibtl_bitmap_from_arr64(unsigned long *bitmap, const u64 *word
 
 #ifndef HAVE_WAIT_FOR_COMPLETION_STATE /* linux/completion.h has wait_for_completion_state */
 /* For TASK_IDLE. A thread that wakes now and then is not taken for a hung one either. */
-#define wait_for_completion_state(done, state) do {} while (!wait_for_completion_timeout(done, HZ))
+#define wait_for_completion_state(done, ...) do {} while (!wait_for_completion_timeout(done, HZ))
 #endif
 
 #ifndef ESCAPE_NAP
@@ -132,7 +132,7 @@ static inline int ibtl_string_escape_str(const char *from, char *to, size_t size
 
 #ifndef HAVE_CONST_KOBJ_TYPE /* linux/kobject.h has const struct kobj_type.*ktype; */
 #define kobject_init_and_add(kobj, type, ...) \
-	kobject_init_and_add(kobj, (struct kobj_type *)(type), __VA_ARGS__)
+	kobject_init_and_add(kobj, (void *)(type), __VA_ARGS__)
 #endif
 
 #ifndef HAVE_IOMMU_IS_DMA_DOMAIN /* linux/iommu.h has iommu_is_dma_domain */
@@ -167,7 +167,7 @@ static inline int ib_dma_map_sgtable_attrs(struct ib_device *ibdev, struct sg_ta
 
 /* "rdma resource" then shows no client's name. */
 #ifndef HAVE_IB_CREATE_QP_KERNEL /* rdma/ib_verbs.h has ib_create_qp_kernel */
-#define ib_create_qp_kernel(pd, attr, name) ib_create_qp(pd, attr)
+#define ib_create_qp_kernel(pd, attr, ...) ib_create_qp(pd, attr)
 #endif
 
 #ifdef HAVE_IB_CM_SERVICE_MASK /* rdma/ib_cm.h has __be64 service_mask); */

@@ -10,6 +10,10 @@
 #include "dm/unit.h"
 #include "text.h"
 
+#define HOLDS_CLASS	" holds the Device Management class"
+#define HELD_BY_SRPT	"ib_srpt" HOLDS_CLASS ", unless a program does; try 'modprobe -r ib_srpt'"
+#define HELD_BY_ANOTHER	"another module or a program" HOLDS_CLASS "; unload or stop it"
+
 DEFINE_MUTEX(dm_lock);	/* see unit.h */
 static LIST_HEAD(units);
 static ibt_clnt_hdl_t client;
@@ -84,9 +88,7 @@ static const char *start_ports(struct dm_unit *unit)
 	case IBMF_SUCCESS:
 		return NULL;
 	case IBMF_PORT_IN_USE:
-		if (dm_srpt_is_loaded())
-			return "ib_srpt holds the Device Management class, unless a program does; try 'modprobe -r ib_srpt'";
-		return "another module or a program holds the Device Management class; unload or stop it";
+		return dm_srpt_is_loaded() ? HELD_BY_SRPT : HELD_BY_ANOTHER;
 	case IBMF_NO_RESOURCES:
 		return "no memory";
 	case IBMF_BAD_NODE:

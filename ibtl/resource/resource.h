@@ -40,8 +40,7 @@ struct ibtl_owner {
 
 	spinlock_t mappings_lock;	/* in any context; only the DMA API's locks are inside */
 	struct list_head mappings;	/* mappings_lock */
-	bool mappings_ended;            /* likewise; the device has none of them,
-		and gets no more */
+	bool mappings_ended;		/* likewise; the device has none, and gets no more */
 };
 
 /* Bytes that are in a row, in memory and for the device. */

@@ -13,7 +13,7 @@ struct join {
 	struct ibt_mcg_info *info;	/* the client's */
 };
 
-DEFINE_MUTEX(sa_members_lock);
+DEFINE_MUTEX(sa_members_lock);	/* see group.h */
 LIST_HEAD(sa_members);
 
 static void end_membership(struct sa_member *member)

@@ -60,16 +60,19 @@ static void queue_notice(struct sa_listener *listener, struct sa_port *port,
 			 ibmf_saa_subnet_event_t event,
 			 const struct ibmf_saa_event_details *details)
 {
-	struct sa_notice *notice = NULL;
+	struct sa_notice *notice;
+	u32 most = MAX_WAITING;
 
-	/* A flood from the network must not crowd out the news of the subscription itself. */
-	if (listener->waiting < MAX_WAITING ||
-	    (event == IBMF_SAA_EVENT_SUBSCRIBER_STATUS_CHG && listener->waiting < 2 * MAX_WAITING))
-		notice = kmalloc(sizeof(*notice), GFP_KERNEL);
-	if (!notice) {
+	/* A flood from the network must not crowd out a change of the subscription itself. */
+	if (event == IBMF_SAA_EVENT_SUBSCRIBER_STATUS_CHG)
+		most *= 2;
+	if (listener->waiting >= most) {
 		pr_warn_ratelimited("dropped a subnet notice; %u are waiting\n", listener->waiting);
 		return;
 	}
+	notice = kmalloc(sizeof(*notice), GFP_KERNEL);
+	if (!notice)
+		return;
 
 	notice->port = sa_port_state(port).gid;
 	notice->event = event;

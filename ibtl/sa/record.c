@@ -9,8 +9,22 @@ struct wire {
 	bool packing;
 };
 
-/* Gives the field's value in either direction. One of more than 56 bits starts at a byte. */
-static u64 transfer(struct wire *wire, u64 value, u32 bits)
+static __always_inline u64 transfer_64(u8 *bytes, u64 value, bool packing)
+{
+	__be64 swapped = cpu_to_be64(value);
+
+	if (packing)
+		memcpy(bytes, &swapped, sizeof(swapped));
+	else
+		memcpy(&swapped, bytes, sizeof(swapped));
+	return be64_to_cpu(swapped);
+}
+
+/*
+ * Gives the field's value in either direction. One of more than 56 bits starts at a byte. It is
+ * inline so that each field's position becomes a constant.
+ */
+static __always_inline u64 transfer(struct wire *wire, u64 value, u32 bits)
 {
 	u8 *first = wire->bytes + wire->bit / BITS_PER_BYTE, *end;
 	u32 spare;
@@ -19,6 +33,8 @@ static u64 transfer(struct wire *wire, u64 value, u32 bits)
 	wire->bit += bits;
 	end = wire->bytes + BITS_TO_BYTES(wire->bit);
 	spare = -wire->bit % BITS_PER_BYTE;
+	if (bits == 64)
+		return transfer_64(first, value, wire->packing);
 	if (wire->packing) {
 		for (rest = value << spare; rest; rest >>= BITS_PER_BYTE)
 			*--end |= rest;
@@ -30,7 +46,7 @@ static u64 transfer(struct wire *wire, u64 value, u32 bits)
 	return value >> spare & GENMASK_ULL(bits - 1, 0);
 }
 
-static void transfer_bytes(struct wire *wire, u8 *field, size_t size)
+static __always_inline void transfer_bytes(struct wire *wire, u8 *field, size_t size)
 {
 	u8 *bytes = wire->bytes + wire->bit / BITS_PER_BYTE;
 
@@ -45,14 +61,15 @@ static void transfer_bytes(struct wire *wire, u8 *field, size_t size)
 #define FIELD(wire, field, bits)	((field) = transfer(wire, field, bits))
 #define BYTES(wire, field)		transfer_bytes(wire, field, sizeof(field))
 
-static void transfer_gid(struct wire *wire, struct ibt_gid *gid)
+static __always_inline void transfer_gid(struct wire *wire, struct ibt_gid *gid)
 {
 	FIELD(wire, gid->gid_prefix, 64);
 	FIELD(wire, gid->gid_guid, 64);
 }
 
-static void transfer_path(struct wire *wire, void *record)
+static void transfer_path(u8 *bytes, bool packing, void *record)
 {
+	struct wire *wire = &(struct wire){ bytes, 0, packing };
 	struct ibt_sa_path_record *rec = record;
 
 	FIELD(wire, rec->Reserved, 32);
@@ -81,8 +98,9 @@ static void transfer_path(struct wire *wire, void *record)
 	BYTES(wire, rec->Reserved5);
 }
 
-static void transfer_service(struct wire *wire, void *record)
+static void transfer_service(u8 *bytes, bool packing, void *record)
 {
+	struct wire *wire = &(struct wire){ bytes, 0, packing };
 	struct ibt_sa_service_record *rec = record;
 
 	FIELD(wire, rec->ServiceID, 64);
@@ -96,8 +114,9 @@ static void transfer_service(struct wire *wire, void *record)
 	BYTES(wire, rec->ServiceData);
 }
 
-static void transfer_member(struct wire *wire, void *record)
+static void transfer_member(u8 *bytes, bool packing, void *record)
 {
+	struct wire *wire = &(struct wire){ bytes, 0, packing };
 	struct ibt_sa_mcmember_record *rec = record;
 
 	transfer_gid(wire, &rec->MGID);
@@ -121,7 +140,7 @@ static void transfer_member(struct wire *wire, void *record)
 	FIELD(wire, rec->Reserved, 23);
 }
 
-static void transfer_node_info(struct wire *wire, struct ibt_sm_nodeinfo *rec)
+static __always_inline void transfer_node_info(struct wire *wire, struct ibt_sm_nodeinfo *rec)
 {
 	FIELD(wire, rec->BaseVersion, 8);
 	FIELD(wire, rec->ClassVersion, 8);
@@ -137,8 +156,9 @@ static void transfer_node_info(struct wire *wire, struct ibt_sm_nodeinfo *rec)
 	FIELD(wire, rec->VendorID, 24);
 }
 
-static void transfer_node(struct wire *wire, void *record)
+static void transfer_node(u8 *bytes, bool packing, void *record)
 {
+	struct wire *wire = &(struct wire){ bytes, 0, packing };
 	struct ibt_sa_node_record *rec = record;
 
 	FIELD(wire, rec->LID, 16);
@@ -147,7 +167,7 @@ static void transfer_node(struct wire *wire, void *record)
 	BYTES(wire, rec->NodeDescription.NodeString);
 }
 
-static void transfer_port_info(struct wire *wire, struct ibt_sm_portinfo *rec)
+static __always_inline void transfer_port_info(struct wire *wire, struct ibt_sm_portinfo *rec)
 {
 	FIELD(wire, rec->M_Key, 64);
 	FIELD(wire, rec->GidPrefix, 64);
@@ -195,8 +215,9 @@ static void transfer_port_info(struct wire *wire, struct ibt_sm_portinfo *rec)
 	FIELD(wire, rec->OverrunErrors, 4);
 }
 
-static void transfer_port(struct wire *wire, void *record)
+static void transfer_port(u8 *bytes, bool packing, void *record)
 {
+	struct wire *wire = &(struct wire){ bytes, 0, packing };
 	struct ibt_sa_portinfo_record *rec = record;
 
 	FIELD(wire, rec->EndportLID, 16);
@@ -227,16 +248,15 @@ const struct sa_record_type *sa_record_type(u16 attr_id)
 /* @bytes are zero. */
 void sa_pack_record(const struct sa_record_type *type, const void *record, u8 *bytes)
 {
-	struct wire wire = { .bytes = bytes, .packing = true };
 	union sa_template copy;
 
 	memcpy(&copy, record, type->size);
-	type->transfer(&wire, &copy);
+	type->transfer(bytes, true, &copy);
 }
 
 void sa_unpack_record(const struct sa_record_type *type, void *record, u8 *bytes)
 {
-	type->transfer(&(struct wire){ .bytes = bytes }, record);
+	type->transfer(bytes, false, record);
 }
 
 static void transfer_service_data(struct wire *wire, struct ibt_srv_data *data)

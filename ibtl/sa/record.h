@@ -23,13 +23,11 @@ union sa_template {
 	u8 bytes[IB_MGMT_SA_DATA];
 };
 
-struct wire;
-
 struct sa_record_type {
 	u16 attr_id;
 	u16 wire_size;
 	size_t size;
-	void (*transfer)(struct wire *wire, void *record);
+	void (*transfer)(u8 *bytes, bool packing, void *record);
 };
 
 const struct sa_record_type *sa_record_type(u16 attr_id);

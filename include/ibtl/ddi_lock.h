@@ -23,7 +23,7 @@ struct ddi_once {
 };
 
 typedef struct ddi_mutex {
-	struct mutex lock;
+	struct mutex lock;		/* the driver's */
 	struct task_struct *owner;
 	/*
 	 * mutex_unlock() uses the mutex after the next owner has it, who may be about to free it.

@@ -24,6 +24,10 @@ static void scattered_pieces_go_and_come(struct kunit *test)
 	ibt_mi_hdl_t sent, received;
 	struct scatterlist pages[2];
 	struct sg_table table = { pages, 0, 2 };
+	ibt_iov_attr_t by_table = {
+		(void *)1, .iov_buf = &table, .iov_wr_nds = 2,
+		.iov_flags = IBT_IOV_BUF | IBT_IOV_RECV,
+	};
 	ibt_iov_t pieces[3];
 
 	KUNIT_ASSERT_NOT_NULL(test, spread);
@@ -39,9 +43,7 @@ static void scattered_pieces_go_and_come(struct kunit *test)
 	send.send.wr_sgl = from;
 
 	ASSERT_OK(test, map(&a, (ibt_iov_attr_t){ NULL, pieces, NULL, 3, 4 }, &send, &sent));
-	ASSERT_OK(test, map(&b, (ibt_iov_attr_t){ (void *)1, .iov_buf = &table, .iov_wr_nds = 2,
-						  .iov_flags = IBT_IOV_BUF | IBT_IOV_RECV },
-			    &receive, &received));
+	ASSERT_OK(test, map(&b, by_table, &receive, &received));
 	KUNIT_EXPECT_TRUE(test, send.send.wr_nds == 3 && receive.recv.wr_nds == 2);
 	KUNIT_EXPECT_EQ(test, from[2].ds_key, a.attr.hca_reserved_lkey);
 

@@ -42,7 +42,7 @@ static void members_exchange_datagrams_and_are_counted(struct kunit *test)
 	EXPECT_STATUS(test, ibt_join_mcg(gid_at(1), &other, &receiver, NULL, NULL),
 		      IBT_MCG_RECORDS_NOT_FOUND);
 	expect_members(test, "fe80::14:500:0:11 fe80::14:500:0:21\n");
-	KUNIT_EXPECT_STREQ(test, run(test, "ibtlstat groups swhca0 --json | jq -r '.[] | "
+	KUNIT_EXPECT_STREQ(test, run(test, "ibtlstat groups swhca0 --json | jq -r '.[] |\n"
 					   "[.state,.group,.member,.join_state,.client] | @tsv'"),
 			   "JOINED\t" GROUP_7 "\tfe80::14:500:0:11\tfull\t" KBUILD_MODNAME "\n");
 

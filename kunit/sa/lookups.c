@@ -38,8 +38,9 @@ static void expect_saquerys_paths(struct kunit *test, u32 from, u32 to, u16 pkey
 	}
 	KUNIT_EXPECT_GT(test, count, 1);
 	KUNIT_EXPECT_STREQ(test, ours,
-			   run(test, "saquery -C swhca%u -p --numb_path %u --reversible 1 --pkey %u"
-			       " --sgid-to-dgid fe80::14:500:0:%x-fe80::14:500:0:%x |\n"
+			   run(test, "saquery -C swhca%u -p --numb_path %u --reversible 1 \\\n"
+			       "--pkey %u \\\n"
+			       "--sgid-to-dgid fe80::14:500:0:%x-fe80::14:500:0:%x |\n"
 			       "fields dlid slid pkey sl mtu rate pkt_life", from, MOST_PATHS, pkey,
 			       (u8)SUBNET_PORT_GUID(from), (u8)SUBNET_PORT_GUID(to)));
 }
@@ -113,9 +114,9 @@ static void nodes_are_those_of_saquery(struct kunit *test)
 		 by_gid.n_dev_id, by_gid.n_revision, by_gid.n_port_num, by_gid.n_vendor_id,
 		 by_gid.n_description);
 	KUNIT_EXPECT_STREQ(test, (char *)ours,
-			   run(test, "saquery NodeRecord %u | fields num_ports sys_guid node_guid "
-			       "port_guid device_id revision port_num vendor_id NodeDescription",
-			       lid));
+			   run(test, "saquery NodeRecord %u | fields num_ports sys_guid \\\n"
+			       "{node,port}_guid device_id revision port_num vendor_id \\\n"
+			       "NodeDescription", lid));
 
 	EXPECT_STATUS(test, ibt_lid_to_node_info(999, &by_lid), IBT_NODE_RECORDS_NOT_FOUND);
 	EXPECT_STATUS(test, ibt_lid_to_node_info(0, &by_lid), IBT_INVALID_PARAM);

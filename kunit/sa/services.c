@@ -27,8 +27,8 @@ static void record_lasts_from_bind_to_unbind(struct kunit *test)
 	EXPECT_STATUS(test, ibt_bind_service(service, gid_at(0), &record, NULL, NULL),
 		      IBT_CM_SERVICE_EXISTS);
 	KUNIT_EXPECT_STREQ(test, run(test, RECORDS), BOTH);
-	KUNIT_EXPECT_STREQ(test, run(test, "saquery -S | fields ServiceData8.2 ServiceData16.3 "
-					   "ServiceData64.2 | uniq"),
+	KUNIT_EXPECT_STREQ(test, run(test, "saquery -S |\n"
+					   "fields ServiceData{8.2,16.3,64.2} | uniq"),
 			   "0x7 0x1234 0x0000000102030405\n");
 
 	stop_opensm(test);

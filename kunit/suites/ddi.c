@@ -18,6 +18,7 @@ static void types_and_byte_order(struct kunit *test)
 	ibt_mr_desc_t desc = {};
 	boolean_t *flag = &desc.md_sync_required;
 	u32 word = 1;
+	int one = 1;
 
 	_NOTE(what is no C at all)
 	DTRACE_PROBE3(name, struct unknown *, unknown, int, 1, int, 2);
@@ -31,7 +32,7 @@ static void types_and_byte_order(struct kunit *test)
 			(1ULL << 40) + 5);
 	KUNIT_EXPECT_EQ(test, __is_defined(_BIT_FIELDS_LTOH), *(u8 *)&word);
 	KUNIT_EXPECT_EQ(test, __is_defined(_LITTLE_ENDIAN), *(u8 *)&word);
-	KUNIT_EXPECT_EQ(test, min((int)word, sizeof(bytes)) + max((u8)word, 300L), 301);
+	KUNIT_EXPECT_EQ(test, min(one, sizeof(bytes)) + max(word, 300L), 301);
 
 	bcopy(bytes, bytes + 1, 4);
 	bzero(bytes, 1);

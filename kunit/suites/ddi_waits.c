@@ -58,8 +58,8 @@ static void a_zeroed_mutex_excludes(struct kunit *test)
 /* One class for all would make their nesting look like a deadlock. */
 static void lockdep_tells_locks_apart(struct kunit *test)
 {
-	kmutex_t outer, inner;
-	krwlock_t rwlock;
+	static kmutex_t outer, inner;
+	static krwlock_t rwlock;
 
 	mutex_init(&outer, NULL, MUTEX_DEFAULT, NULL);
 	mutex_init(&inner, "ignored", MUTEX_DRIVER, NULL);

@@ -46,7 +46,7 @@ struct target {
 	ibt_hca_hdl_t hca;
 	ib_guid_t guid;
 	ibt_pd_hdl_t pd;
-	struct mutex regions_lock;
+	struct mutex regions_lock;	/* logins come side by side */
 	struct disk_region *regions;	/* NULL until the first login */
 
 	/* Only the client's callbacks use these, and those of one HCA never overlap. */

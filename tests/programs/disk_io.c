@@ -9,6 +9,7 @@
 #include <err.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <stdalign.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -23,8 +24,8 @@
 #define LONGEST	(KIB * KIB)
 #define TURNS	51
 
-static _Alignas(4096) char copy[SIZE];
-static _Alignas(4096) char buffer[2 * LONGEST];
+static alignas(4096) char copy[SIZE];
+static alignas(4096) char buffer[2 * LONGEST];
 static atomic_bool stopped, reported;
 static int disk;
 
