@@ -57,6 +57,7 @@ gzip -9n %{buildroot}/usr/share/man/man8/ibtlstat.8
 mkdir -p %{buildroot}/usr/share/doc/ibtl-dev
 cp -r README.md CHANGELOG.md docs %{buildroot}/usr/share/doc/ibtl-dev
 cp -r samples %{buildroot}/usr/share/doc/ibtl-dev/examples
+chmod -R u=rwX,go=rX %{buildroot}/usr/share/doc/ibtl-dev
 
 # rpm would write over a checkout, or over what "make install" left.
 %pre dkms

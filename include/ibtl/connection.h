@@ -202,4 +202,13 @@ ibt_status_t ibt_set_alt_path(ibt_channel_hdl_t chan, ibt_execution_mode_t mode,
  */
 ibt_status_t ibt_migrate_path(ibt_channel_hdl_t chan);
 
+/* ibtl has no call that takes this; the type is for drivers that declare it. */
+struct ibt_ofuvcm_req_data {
+	u32 req_rq_psn:24;
+	ib_mtu_t req_path_mtu;
+	ibt_rnr_nak_time_t req_rnr_nak_time;
+};
+
+typedef struct ibt_ofuvcm_req_data ibt_ofuvcm_req_data_t;
+
 #endif /* _IBTL_CONNECTION_H */

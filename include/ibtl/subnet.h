@@ -115,4 +115,13 @@ typedef void (*ibt_sm_notice_handler_t)(void *arg, ib_gid_t port, ibt_subnet_eve
  */
 void ibt_register_subnet_notices(ibt_clnt_hdl_t clnt, ibt_sm_notice_handler_t fn, void *arg);
 
+/* An address record. ibtl has no call that takes one; the type is for drivers that declare it. */
+struct ibt_ar {
+	ib_gid_t ar_gid;
+	ib_pkey_t ar_pkey;
+	u8 ar_data[16];
+};
+
+typedef struct ibt_ar ibt_ar_t;
+
 #endif /* _IBTL_SUBNET_H */

@@ -5,7 +5,8 @@
 
 #include "card.h"
 
-static ibt_status_t map(struct card *card, ibt_iov_attr_t attr, ibt_all_wr_t *wr, ibt_mi_hdl_t *mi)
+static noinline_for_stack ibt_status_t
+map(struct card *card, ibt_iov_attr_t attr, ibt_all_wr_t *wr, ibt_mi_hdl_t *mi)
 {
 	ibt_status_t status;
 
@@ -18,11 +19,11 @@ static ibt_status_t map(struct card *card, ibt_iov_attr_t attr, ibt_all_wr_t *wr
 
 static void scattered_pieces_go_and_come(struct kunit *test)
 {
-	ibt_wr_ds_t from[4], to[2];
+	static ibt_wr_ds_t from[4], to[2];
 	ibt_all_wr_t send = { .send = RC_SEND }, receive = { .recv = { 77, 9, to } };
 	u8 *spread = vmalloc(2 * PAGE_SIZE), *start = spread + PAGE_SIZE - 100;
 	ibt_mi_hdl_t sent, received;
-	struct scatterlist pages[2];
+	static struct scatterlist pages[2];
 	struct sg_table table = { pages, 0, 2 };
 	ibt_iov_attr_t by_table = {
 		(void *)1, .iov_buf = &table, .iov_wr_nds = 2,

@@ -255,8 +255,8 @@ static noinline_for_stack ibt_status_t echo_exchange(struct echo_probe *probe)
 	return IBT_SUCCESS;
 }
 
-static ibt_status_t echo_probe_on(struct echo_hca *hca, ibt_path_info_t *path,
-				  ibt_ip_cm_info_t *addresses)
+static noinline_for_stack ibt_status_t
+echo_probe_on(struct echo_hca *hca, ibt_path_info_t *path, ibt_ip_cm_info_t *addresses)
 {
 	struct echo_probe *probe = kmem_cache_alloc(echo_probe_cache, KM_SLEEP);
 	size_t size = 2 * sizeof(struct echo_message);

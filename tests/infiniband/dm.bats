@@ -138,10 +138,10 @@ status_of() {
 
 @test "an ib_srpt that is an empty module, as an OFED's can be, stops nothing" {
 	plug active=1 hcas=1
-	use_umad ib_umad
 	insmod /build/tests/modules/ib_srpt.ko
 	modprobe ibtl_dm
 	set_subnet hcas 3
+	use_umad ib_umad
 	load_helper target
 	same "$(status_of 1 0x11 1)" 0000
 	dm_bit_is swhca0 1

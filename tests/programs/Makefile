@@ -4,9 +4,9 @@
 CFLAGS = -O2 -D_GNU_SOURCE -pthread -Wall -Wextra -Wno-missing-field-initializers -Werror
 UMAD_PROGRAMS = umad_compare umad_limits umad_threads umad_trips
 
-all: on-libc dm_client ibv_peer
+all: on-libc dm_client ibv_peer umad_compare
 
-on-libc: $(UMAD_PROGRAMS) disk_io
+on-libc: $(filter-out umad_compare,$(UMAD_PROGRAMS)) disk_io
 .PHONY: all on-libc
 
 $(UMAD_PROGRAMS): umad.o
