@@ -226,12 +226,15 @@ static void transfer_port(u8 *bytes, bool packing, void *record)
 	transfer_port_info(wire, &rec->PortInfo);
 }
 
+#define TYPE(id, on_wire, record, function) \
+	{ .attr_id = (id), .wire_size = (on_wire), .size = sizeof(record), .transfer = (function) }
+
 static const struct sa_record_type types[] = {
-	{ SA_PATHRECORD_ATTRID, 64, sizeof(struct ibt_sa_path_record), transfer_path },
-	{ SA_SERVICERECORD_ATTRID, 176, sizeof(struct ibt_sa_service_record), transfer_service },
-	{ SA_MCMEMBERRECORD_ATTRID, 52, sizeof(struct ibt_sa_mcmember_record), transfer_member },
-	{ SA_NODERECORD_ATTRID, 108, sizeof(struct ibt_sa_node_record), transfer_node },
-	{ SA_PORTINFORECORD_ATTRID, 58, sizeof(struct ibt_sa_portinfo_record), transfer_port },
+	TYPE(SA_PATHRECORD_ATTRID, 64, struct ibt_sa_path_record, transfer_path),
+	TYPE(SA_SERVICERECORD_ATTRID, 176, struct ibt_sa_service_record, transfer_service),
+	TYPE(SA_MCMEMBERRECORD_ATTRID, 52, struct ibt_sa_mcmember_record, transfer_member),
+	TYPE(SA_NODERECORD_ATTRID, 108, struct ibt_sa_node_record, transfer_node),
+	TYPE(SA_PORTINFORECORD_ATTRID, 58, struct ibt_sa_portinfo_record, transfer_port),
 };
 
 /* NULL for a kind that travels as the bytes of the wire. */

@@ -16,7 +16,9 @@ static ibt_status_t add_segment(struct segment_list *list, struct page *page, u3
 	if (list->count == list->room)
 		return IBT_SGL_TOO_SMALL;
 	if (list->segments)
-		list->segments[list->count] = (struct ibtl_segment){ page, offset, len };
+		list->segments[list->count] = (struct ibtl_segment){
+			.page = page, .offset = offset, .len = len,
+		};
 	list->count++;
 	return IBT_SUCCESS;
 }

@@ -31,6 +31,8 @@ setup() {
 @test "so does DKMS, and the samples build against that" {
 	mkdir -p "/lib/modules/$RELEASE"
 	ln -s $KDIR "/lib/modules/$RELEASE/build"
+	# DKMS runs depmod only where that has been run before.
+	touch "/lib/modules/$RELEASE/modules.dep"
 	make -C /tmp/tree install KVER="$RELEASE"
 	installed_for "$RELEASE"
 	run -0 make -j"$(nproc)" -C $KDIR M=/tmp/tree/samples LLVM=1 W=1 modules

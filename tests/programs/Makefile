@@ -2,6 +2,7 @@
 # Programs that the bats tests run in a guest.
 
 CFLAGS = -O2 -D_GNU_SOURCE -pthread -Wall -Wextra -Wno-missing-field-initializers -Werror
+LDFLAGS = -pthread
 UMAD_PROGRAMS = umad_compare umad_limits umad_threads umad_trips
 
 all: on-libc dm_client ibv_peer umad_compare
