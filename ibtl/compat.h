@@ -65,6 +65,17 @@ static inline int ibtl_send_cm_mra(struct ib_cm_id *id, u8 timeout, const void *
 #define ibtl_has_kernel_cap(ibdev, name) ((ibdev)->attrs.device_cap_flags & IB_DEVICE_##name)
 #endif
 
+/*
+ * Before 6.0, rxe keeps the packet that answers an atomic request, and that packet keeps its queue
+ * pair, so the device can never be removed. In 5.10 it also corrupts the stack over IPv4. No header
+ * shows rxe's age, but a distribution backports RDMA as a whole, and erdma came in that release.
+ */
+#ifdef HAVE_RDMA_DRIVER_ERDMA /* uapi/rdma/ib_user_ioctl_verbs.h has RDMA_DRIVER_ERDMA */
+#define IBTL_RXE_HAS_BROKEN_ATOMICS false
+#else
+#define IBTL_RXE_HAS_BROKEN_ATOMICS true
+#endif
+
 /* For what only ibtl's own modules may call. A namespace's name has quotes from 6.13 on. */
 #ifdef HAVE_UNQUOTED_SYMBOL_NS /* linux/export.h has NS_GPL.*[y#](*ns) */
 #define IBTL_EXPORT_INTERNAL(symbol) EXPORT_SYMBOL_NS_GPL(symbol, IBTL_INTERNAL)

@@ -63,6 +63,7 @@ static const struct ibtl_driver drivers[] = {
 		/* It keeps 16 bytes for each in one kmalloc(), which warns if that is too much. */
 		.max_region_pages = KMALLOC_MAX_SIZE / 16,
 		.no_large_pages = true,
+		.has_broken_atomics = IBTL_RXE_HAS_BROKEN_ATOMICS,
 		.flush_is_unsolicited = true,
 		.keeps_completions = true,
 		.asks_ethtool = true,

@@ -35,6 +35,8 @@ struct ibtl_driver {
 	bool key_0_opens_all;
 	/* It may advertise atomic requests, and refuses them to the kernel. */
 	bool refuses_atomics;
+	/* Answering an atomic request harms the host. */
+	bool has_broken_atomics;
 	/* It fills in checksums only on a queue pair that is made for LSO, on InfiniBand. */
 	bool checksum_needs_lso;
 	/* It leaves the opcode of an LSO completion as it finds it. */
@@ -60,7 +62,8 @@ const struct ibtl_driver *ibtl_driver_of(const struct ib_device *ibdev);
 /* Whether a peer may be given the right to make atomic requests. */
 static inline bool ibtl_serves_atomics(const struct ib_device *ibdev)
 {
-	return ibdev->attrs.atomic_cap != IB_ATOMIC_NONE;
+	return ibdev->attrs.atomic_cap != IB_ATOMIC_NONE &&
+	       !ibtl_driver_of(ibdev)->has_broken_atomics;
 }
 
 /* Whether a client may make them. */

@@ -50,7 +50,8 @@ keep() {
 	same "$(grep ^ibtl: <<<"$output")" "ibtl: building for the ib_core in $ofed"
 	same "$(built_for /tmp/tree/ibtl/ibtl.ko)" "$ofed"
 	make -j"$(nproc)" -C /tmp/tree KVER="$RELEASE" IB_CORE_DIR=
-	same "$(built_for /tmp/tree/ibtl/ibtl.ko)" ""
+	run -0 built_for /tmp/tree/ibtl/ibtl.ko
+	[[ -z $output ]]
 }
 
 @test "DKMS is told to build another ib_core first" {
@@ -61,5 +62,5 @@ keep() {
 		dkms_tree=/tmp/dkms action=$1 bash -c '. /src/dkms.conf; echo "${BUILD_DEPENDS[*]}"'
 	}
 	same "$(depends autoinstall)" an-ofed
-	same "$(depends install)" ""
+	is_silent depends install
 }

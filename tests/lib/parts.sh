@@ -8,7 +8,7 @@
 readonly STOCK=(5.10 6.1 6.12 newest)
 # shellcheck disable=SC2034 # scripts/test uses them
 readonly USUAL=(kunit lint infiniband roce torture harness lockdep ibtlstat abi coverage) \
-	EXTENDED=(smp newest oldest install 6.1/roce:traffic slow) \
+	EXTENDED=(smp newest oldest install slow) \
 	SLOW=(5.10 6.1 6.12 all-on-stock clang cross demo dkms-versions dma foreign-core kernels large-pages models
 		packages peers qemu-harness rpm rt smp-rest starve suite-builds fuzz bench)
 

@@ -169,6 +169,7 @@ fields() {
 @test "tshark finds in the messages what the client asked for" {
 	local name names=()
 
+	command -v dumpcap || skip "only the debug kernels' root has tshark"
 	start "$out.log" dumpcap -i eth0 -f udp -w "$out.pcap"
 	local capture=$!
 	eventually grep -q File: "$out.log"

@@ -6,10 +6,13 @@ load ../guest
 
 # pingpong [PARAMETER...]
 pingpong() {
+	local atomics=" fetch and add compare and swap"
+
+	[[ $(uname -r) != 5.* ]] || atomics=
 	insmod /build/samples/pingpong/ibt_pingpong.ko rounds=20 "$@" || { dmesg && false; }
 	rmmod ibt_pingpong
 	same "$(dmesg --notime | sed -n 's/^ibt_pingpong: \([^:]*\): [1-9].*, [0-9].*/\1/p' | xargs)" \
-		"RC ping-pong UD ping-pong RDMA write RDMA read fetch and add compare and swap"
+		"RC ping-pong UD ping-pong RDMA write RDMA read$atomics"
 	logged "ibt_pingpong: every byte was right"
 	dmesg --clear
 }
@@ -26,6 +29,7 @@ pingpong() {
 	eventually gid_line rxe0 192.0.2.1
 	eventually gid_line rxe1 192.0.2.2
 	pingpong "gid_index=$(gid_line rxe0 192.0.2.1 | cut -d' ' -f1)"
+	timeout 60 rdma link delete rxe1
 }
 
 @test "sysfs and rdma resource show what a client holds, until its module goes without a word" {
