@@ -4,6 +4,9 @@
 #include <linux/inet.h>
 #include <linux/module.h>
 #include <linux/slab.h>
+#if __has_include(<linux/hex.h>)
+#include <linux/hex.h>
+#endif
 
 #include "target.h"
 
