@@ -4,9 +4,6 @@
 #include <linux/inet.h>
 #include <linux/module.h>
 #include <linux/slab.h>
-#if __has_include(<linux/hex.h>)
-#include <linux/hex.h>
-#endif
 
 #include "target.h"
 
@@ -20,32 +17,39 @@ static ib_gid_t allowed[MAX_INITIATORS];
 static u32 nallowed;
 static bool anybody;
 
-/* A GID is written as an IPv6 address, or as the 32 digits that ib_srp takes. */
-static bool parse_address(const char *text, ibt_ip_addr_t *ip)
+static bool parse_ip(const char *text, ib_gid_t *gid)
 {
-	u8 *bytes = (u8 *)&ip->un;
+	ibt_ip_addr_t ip;
 
-	ip->family = AF_INET;
-	if (in4_pton(text, -1, bytes, '\0', NULL))
-		return true;
+	if (in4_pton(text, -1, (u8 *)&ip.un, '\0', NULL))
+		ip.family = AF_INET;
+	else if (in6_pton(text, -1, (u8 *)&ip.un, '\0', NULL))
+		ip.family = AF_INET6;
+	else
+		return false;
+	*gid = ibt_ip_to_gid(&ip);
+	return true;
+}
 
-	ip->family = AF_INET6;
-	if (in6_pton(text, -1, bytes, '\0', NULL))
-		return true;
+/* A GID is written as an IPv6 address, or as the 32 digits that ib_srp takes. */
+static bool parse_digits(const char *text, ib_gid_t *gid)
+{
 	if (!strncasecmp(text, "0x", 2))
 		text += 2;
-	return strlen(text) == 2 * sizeof(ib_gid_t) && !hex2bin(bytes, text, sizeof(ib_gid_t));
+	if (strspn(text, "0123456789abcdefABCDEF") != 32 || text[32])
+		return false;
+	return sscanf(text, "%16llx%16llx", &gid->gid_prefix, &gid->gid_guid) == 2;
 }
 
 static int allow(const char *text)
 {
-	ibt_ip_addr_t ip;
+	ib_gid_t gid;
 
 	if (!strcasecmp(text, "any")) {
 		anybody = true;
 		return 0;
 	}
-	if (!parse_address(text, &ip)) {
+	if (!parse_ip(text, &gid) && !parse_digits(text, &gid)) {
 		pr_err("initiators: '%*pE' is not an IP address, a GID or 'any'\n",
 		       (int)strlen(text), text);
 		return -EINVAL;
@@ -54,7 +58,7 @@ static int allow(const char *text)
 		pr_err("initiators: there are more than %d\n", MAX_INITIATORS);
 		return -E2BIG;
 	}
-	allowed[nallowed++] = ibt_ip_to_gid(&ip);
+	allowed[nallowed++] = gid;
 	return 0;
 }
 
