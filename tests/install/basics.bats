@@ -67,6 +67,7 @@ setup_file() {
 	mkdir -p /lib/modules/5.0.0-weak/weak-updates
 	ln -s "/lib/modules/$RELEASE/updates/dkms/ibtl.ko" /lib/modules/5.0.0-weak/weak-updates
 	cp -r /tmp/tree /tmp/broken
+	sed -i 's/^PACKAGE_VERSION=.*/PACKAGE_VERSION=9.9.9/' /tmp/broken/dkms.conf
 	echo 'this is no makefile' >>/tmp/broken/Kbuild
 	run -2 make -C /tmp/broken install KVER="$RELEASE"
 	rm -r /lib/modules/5.0.0-weak
