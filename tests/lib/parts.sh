@@ -9,8 +9,8 @@ readonly STOCK=(5.10 6.1 6.12 newest)
 # shellcheck disable=SC2034 # scripts/test uses them
 readonly USUAL=(kunit lint infiniband roce torture harness lockdep ibtlstat abi coverage) \
 	EXTENDED=(smp newest oldest install slow) \
-	SLOW=(5.10 6.1 6.12 all-on-stock clang cross demo dkms-versions dma foreign-core kernels large-pages models
-		packages peers qemu-harness rpm rt smp-rest starve suite-builds fuzz bench)
+	SLOW=(5.10 6.1 6.12 all-on-stock clang cross demo dkms-versions dma foreign-core harmless kernels
+		large-pages models packages peers qemu-harness rpm rt smp-rest starve suite-builds fuzz bench)
 
 kunit_suites() {
 	sed -nE 's/^(IBTL_SUITE(_ON)?\(|MAD_SUITE(_ON)?\(|CARD_SUITE\(|CONN_SUITE\(|OPENSM_SUITE\(|RESPONDER_SUITE\(|PAIR_SUITE(_ON)?\("ibtl_(verbs_)", )([a-z_]*).*/\5\6/p' \
@@ -36,7 +36,8 @@ steps_of() {
 	torture) echo torture:suites torture:drivers ;;
 	smp) echo smp/{kunit:verbs_datagrams,races,torture:suites} ;;
 	smp-rest) echo smp/{kunit:{'',card_,conn_,mad_,sa_}\*,torture:drivers} ;;
-	install) echo 6.1/install:{upgrade,basics,harmless} ;;
+	install) echo 6.1/install:{upgrade,basics} ;;
+	harmless) echo 6.1/install:harmless ;;
 	dkms-versions) echo newest/install:{upgrade,basics,harmless} 6.1/install:dkms2 ;;
 	dma) echo smp/dma:{translated,passed}:{cards,models} 6.12/dma:{translated,passed,bounced}:check ;;
 	dma:*:check) echo "6.12/$1" ;;
