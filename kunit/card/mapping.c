@@ -21,7 +21,6 @@ static void scattered_pieces_go_and_come(struct kunit *test)
 {
 	static ibt_wr_ds_t from[4], to[2];
 	ibt_all_wr_t send = { .send = RC_SEND }, receive = { .recv = { 77, 9, to } };
-	u8 *spread = vmalloc(2 * PAGE_SIZE), *start = spread + PAGE_SIZE - 100;
 	ibt_mi_hdl_t sent, received;
 	static struct scatterlist pages[2];
 	struct sg_table table = { pages, 0, 2 };
@@ -30,10 +29,14 @@ static void scattered_pieces_go_and_come(struct kunit *test)
 		.iov_flags = IBT_IOV_BUF | IBT_IOV_RECV,
 	};
 	ibt_iov_t pieces[3];
+	u8 *spread, *start;
 
-	KUNIT_ASSERT_NOT_NULL(test, spread);
 	plug_cards(test);
 	connect_cards(test);
+	/* Only now, since those may skip the case. */
+	spread = vmalloc(2 * PAGE_SIZE);
+	KUNIT_ASSERT_NOT_NULL(test, spread);
+	start = spread + PAGE_SIZE - 100;
 	get_random_bytes(start, 300);
 	pieces[0] = (ibt_iov_t){ a.buffer + 1, 2 * PAGE_SIZE };
 	pieces[1] = (ibt_iov_t){ NULL, 0 };

@@ -42,8 +42,10 @@ boot_kunit() {
 
 # run_kunit KERNEL GLOB [PARAMETER...]: the suites whose names, after "ibtl_", match.
 run_kunit() {
-	local module=ibtl_kunit options="${KERNEL_OPTIONS:-} kunit.filter_glob=ibtl_$2"
+	local module=ibtl_kunit options="${KERNEL_OPTIONS:-} kunit.filter_glob=ibtl_$2" seconds=1500
 
+	# The suites run once for each model.
+	[[ -z ${MODELS:-} ]] || seconds=3600
 	prepare "$1" kunit
 	if [[ $2 == mad_* ]]; then
 		module=ibtl_mad_kunit
@@ -52,7 +54,7 @@ run_kunit() {
 	elif [[ $2 == @(card|conn|sa)_* ]]; then
 		module=ibtl_${2%%_*}_kunit
 	fi
-	KERNEL_OPTIONS=$options boot_kunit "kunit-${2//\*/all}${MODELS:+-models}${DMA:+-$DMA}" 1500 \
+	KERNEL_OPTIONS=$options boot_kunit "kunit-${2//\*/all}${MODELS:+-models}${DMA:+-$DMA}" $seconds \
 		env "MODELS=${MODELS:-}" "DMA=${DMA:-}" tests/guest/kunit "$IBTL_SEED" "kunit/$module" "${@:3}"
 }
 
@@ -83,6 +85,8 @@ with_dma() {
 
 	[[ $1 != passed ]] || options+=" iommu=pt"
 	[[ $1 != bounced ]] || options=swiotlb=force iommu=
+	# QEMU can fail an assertion in iotlb_to_section() if a second CPU runs while PCI is probed.
+	options+=" maxcpus=1"
 	MACHINE="-accel tcg -cpu qemu64 -smp 2 -machine q35 $iommu -device pci-testdev" \
 		KERNEL_OPTIONS=$options DMA=$1 "${@:2}"
 }
