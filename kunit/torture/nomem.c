@@ -106,6 +106,16 @@ static void hide_pkey_change(struct kunit *test, u16 pkey)
 	port->query_error = 0;
 }
 
+/* A call that ends a port's staleness queues a refresh, which would see half of the next change. */
+static void finish_queued_refresh(struct kunit *test)
+{
+	struct fixture *f = test->priv;
+
+	swhca_event(f->hca, 1, IB_EVENT_CLIENT_REREGISTER);
+	while (next_event(test, f->client)->code != IBT_CLNT_REREG_EVENT)
+		;
+}
+
 static void refresh_is_whole_or_stale(struct kunit *test)
 {
 	struct fixture *f = test->priv;
@@ -145,6 +155,7 @@ static void refresh_is_whole_or_stale(struct kunit *test)
 		refresh(test, f->handle);
 		KUNIT_EXPECT_FALSE(test, port_ext(test, f->handle, 1).stale);
 		EXPECT_OK(test, ibtl_cm_get_hca_port(gid_of(SWHCA_PREFIX, 2 * nth + 1), 0, &found));
+		finish_queued_refresh(test);
 	}
 	KUNIT_EXPECT_GT(test, refused, 0);
 	KUNIT_EXPECT_GT(test, stale, 0);
