@@ -10,11 +10,11 @@ unpack_linux() {
 }
 
 unpack_source() {
-	local dir=$CACHE/linux patch=tests/kernels/uml-stacks.patch version key
+	local dir=$CACHE/linux patch version key
 
 	make_root debug
 	version=$(dpkg-query --root="$DEBUG_ROOT" -Wf '${Version}' linux-source-6.12)
-	key=$version-$(digest <"$TOP/$patch")
+	key=$version-$(cat "$TOP"/tests/kernels/*.patch | digest)
 	[[ $(cat "$dir/source.key" 2>/dev/null) != "$key" ]] || return 0
 
 	say "Unpacking Linux $version"
@@ -22,8 +22,10 @@ unpack_source() {
 	mkdir -p "$dir/source"
 	quietly linux-source in_root "$DEBUG_ROOT" tar -C /cache/linux/source --strip-components=1 \
 		-I 'xz -T0' -xf /usr/src/linux-source-6.12.tar.xz
-	quietly linux-patch in_root "$DEBUG_ROOT" env -C /cache/linux/source \
-		busybox patch -p1 -i "/src/$patch"
+	for patch in "$TOP"/tests/kernels/*.patch; do
+		quietly linux-patch in_root "$DEBUG_ROOT" env -C /cache/linux/source \
+			busybox patch -p1 -i "/src/${patch#"$TOP"/}"
+	done
 	echo "$key" >"$dir/source.key"
 }
 
@@ -37,7 +39,7 @@ make_debug_kernel() {
 	local dir=$CACHE/linux/$1 image=bzImage key
 
 	unpack_linux
-	key=$(cat "$TOP"/tests/kernels/{common,"$1"}.config | digest)
+	key=$(cat "$TOP"/tests/kernels/{build,common.config,"$1".config} | digest)
 	[[ $(cat "$dir.key" 2>/dev/null) != "$key" ]] || return 0
 
 	say "Building the $1 kernel (minutes); $CACHE/logs/kernel-$1.log shows how far it is"

@@ -197,6 +197,7 @@ run_harness() {
 	expect_failure 300 none passes
 	expect_failure 300 expectation "failed: 1"
 	expect_failure 300 warning "WARNING:"
+	expect_failure 300 freed-lock "KASAN: slab-use-after-free"
 	expect_failure 300 leak "unreferenced object"
 	# Or the kernel would find the hang first, where the clock skips ahead.
 	KERNEL_OPTIONS=sysctl.kernel.hung_task_timeout_secs=0 expect_failure "$2" hang "The guest hung"

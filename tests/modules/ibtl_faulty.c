@@ -7,7 +7,7 @@
 
 static char *fault = "none";
 module_param(fault, charp, 0444);
-MODULE_PARM_DESC(fault, "none, expectation, warning, leak or hang");
+MODULE_PARM_DESC(fault, "none, expectation, warning, freed-lock, leak or hang");
 
 /* Several, since a stray copy of one pointer would hide it from kmemleak. */
 static noinline void leak(void)
@@ -19,10 +19,25 @@ static noinline void leak(void)
 		WRITE_ONCE(block, kmalloc(100, GFP_KERNEL));
 }
 
+/* The test bed builds lockdep without KASAN, so show that it still checks the lock itself. */
+static void take_freed_lock(struct kunit *test)
+{
+	struct lockdep_map *map = kzalloc(sizeof(*map), GFP_KERNEL);
+	static struct lock_class_key key;
+
+	KUNIT_ASSERT_NOT_NULL(test, map);
+	lockdep_init_map(map, "freed", &key, 0);
+	kfree(map);
+	lock_map_acquire(map);
+	lock_map_release(map);
+}
+
 static void goes_wrong_as_told(struct kunit *test)
 {
 	KUNIT_EXPECT_STRNEQ(test, fault, "expectation");
 	WARN_ON(!strcmp(fault, "warning"));
+	if (!strcmp(fault, "freed-lock"))
+		take_freed_lock(test);
 	if (!strcmp(fault, "leak"))
 		leak();
 	while (!strcmp(fault, "hang"))
