@@ -120,18 +120,27 @@ public_versions() {
 
 # As a packager builds, with W=1, but with one more field in each private struct.
 run_grown_build() {
-	local grown=/cache/build/$KERNEL/grown
-
-	in_root "$ROOT" tests/stock/grow-structs "$grown"
+	in_root "$ROOT" tests/stock/grow-structs "/cache/build/$KERNEL/grown"
 	kbuild grown modules
 	[[ $(sed 's|.*/||; s|\..*||' "$CACHE/build/$KERNEL/grown/modules.order" | xargs) == \
 		"ibtl ibtl_cm ibtl_dm ibtl_mad ibtl_sa ibtl_umad" ]]
 	tally 1 0
 
-	diff <(public_versions "$ROOT/usr/src/ibtl/$RELEASE") \
-		<(public_versions "$CACHE/build/$KERNEL/grown") ||
-		die "those symbols' versions depend on a private struct"
+	grep -qx CONFIG_MODVERSIONS=y "$ROOT/boot/config-$RELEASE" || return 0
+	same_versions "$(public_versions "$ROOT/usr/src/ibtl/$RELEASE")" \
+		"$(public_versions "$CACHE/build/$KERNEL/grown")"
+}
+
+# same_versions PLAIN GROWN
+same_versions() {
+	[[ $1 == *ibt_open_hca* ]] || die "the build has no symbol versions"
+	diff <(echo "$1") <(echo "$2") || die "those symbols' versions depend on a private struct"
 	tally 1 0
+}
+
+# object_versions DIRECTORY OBJECT...: before Linux 5.19, each version is a symbol of its object.
+object_versions() {
+	in_root "$ROOT" env -C "/cache/build/$KERNEL/$1" nm "${@:2}" | grep __crc_
 }
 
 # run_stock KERNEL
@@ -143,11 +152,19 @@ run_stock() {
 
 # The oldest kernel and Python that ibtl supports. Nothing is booted.
 run_oldest() {
+	local exports=(ibtl/{,conn/,dm/,mad/,sa/}exports.o)
+
 	mount_layer 5.10 oldest
 	use_kernel 5.10
 	copy_tree
 	kbuild . modules
 	tally 1 0
+
+	# The newest kernel has no symbol versions, so without this only --full would compare them.
+	in_root "$ROOT" tests/stock/grow-structs "/cache/build/$KERNEL/grown"
+	kbuild grown "${exports[@]}"
+	same_versions "$(object_versions . "${exports[@]}")" "$(object_versions grown "${exports[@]}")"
+
 	bats_in_root --filter-tags '!prometheus' tests/ibtlstat.bats
 }
 
