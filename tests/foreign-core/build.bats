@@ -64,3 +64,10 @@ keep() {
 	same "$(depends autoinstall)" an-ofed
 	is_silent depends install
 }
+
+@test "an OFED whose headers alone have gone keeps its build" {
+	mv "$ofed" /tmp/headers
+	is_silent "/usr/src/ibtl-$(version)/scripts/dkms/follow-ib-core"
+	mv /tmp/headers "$ofed"
+	same "$(built_for ibtl)" "$ofed"
+}
