@@ -25,7 +25,7 @@ use_kernel() {
 # By content, so that make sees a new time on just the files that changed.
 copy_tree() {
 	mkdir -p "$CACHE/build/$KERNEL"
-	in_root "$ROOT" rsync -rlp --checksum --delete --exclude=.git --exclude=/{grown,tutorial} \
+	in_root "$ROOT" rsync -rlp --checksum --delete --exclude=.git --exclude=/{exports,grown,tutorial} \
 		--exclude-from=/src/.gitignore /src/ "/cache/build/$KERNEL/"
 }
 

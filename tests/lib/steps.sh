@@ -152,7 +152,7 @@ run_stock() {
 
 # The oldest kernel and Python that ibtl supports. Nothing is booted.
 run_oldest() {
-	local exports=(ibtl/{,conn/,dm/,mad/,sa/}exports.o)
+	local objects=(ibtl/{,conn/,dm/,mad/,sa/}exports.o)
 
 	mount_layer 5.10 oldest
 	use_kernel 5.10
@@ -161,9 +161,9 @@ run_oldest() {
 	tally 1 0
 
 	# The newest kernel has no symbol versions, so without this only --full would compare them.
-	in_root "$ROOT" tests/stock/grow-structs "/cache/build/$KERNEL/grown"
-	kbuild grown "${exports[@]}"
-	same_versions "$(object_versions . "${exports[@]}")" "$(object_versions grown "${exports[@]}")"
+	in_root "$ROOT" tests/stock/grow-structs "/cache/build/$KERNEL/exports"
+	kbuild exports "${objects[@]}"
+	same_versions "$(object_versions . "${objects[@]}")" "$(object_versions exports "${objects[@]}")"
 
 	bats_in_root --filter-tags '!prometheus' tests/ibtlstat.bats
 }
