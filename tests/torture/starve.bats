@@ -91,7 +91,7 @@ ibtl_cm_is_gone() {
 
 @test "ibtl_cm" {
 	plug active=1 hcas=1
-	modprobe rdma_cm
+	modprobe -a rdma_cm ibtl_sa
 	starve ibtl_cm
 }
 
