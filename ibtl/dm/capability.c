@@ -19,29 +19,29 @@ bool dm_srpt_is_loaded(void)
 	return found;
 }
 
-static bool lacks_cap(struct dm_unit *unit, u32 num, bool asks_driver)
+/* Succeeds if the port has the bit now. */
+static ibt_status_t restore_cap(struct dm_unit *unit, u32 num, bool asks_driver)
 {
 	ibt_hca_portinfo_t *info;
+	ibt_status_t status;
 	uint_t count, size;
-	bool lacks;
+	bool has_cap;
 
-	if (asks_driver ? ibt_query_hca_ports(unit->hca, num, &info, &count, &size) :
-			  ibtl_cm_query_hca_ports_byguid(unit->guid, num, &info, &count, &size))
-		return false;
-	lacks = !(info->p_capabilities & IBT_PORT_CAP_DM);
+	if (asks_driver)
+		status = ibt_query_hca_ports(unit->hca, num, &info, &count, &size);
+	else
+		status = ibtl_cm_query_hca_ports_byguid(unit->guid, num, &info, &count, &size);
+	if (status)
+		return status;
+	has_cap = info->p_capabilities & IBT_PORT_CAP_DM;
 	ibt_free_portinfo(info, size);
-	return lacks;
-}
+	if (has_cap)
+		return IBT_SUCCESS;
 
-/* Returns whether the port has the bit now. */
-static bool restore_cap(struct dm_unit *unit, u32 num, bool asks_driver)
-{
-	if (!lacks_cap(unit, num, asks_driver))
-		return true;
-	if (ibt_modify_port(unit->hca, num, IBT_PORT_SET_DEVMGT, 0))
-		return false;
-	unit->ports[num - 1].set_cap = true;
-	return true;
+	status = ibt_modify_port(unit->hca, num, IBT_PORT_SET_DEVMGT, 0);
+	if (!status)
+		unit->ports[num - 1].set_cap = true;
+	return status;
 }
 
 static void check_ports(struct work_struct *work)
@@ -58,32 +58,41 @@ static void check_ports(struct work_struct *work)
 	queue_delayed_work(system_long_wq, &unit->check, CHECK_PERIOD);
 }
 
-/* A virtual function cannot set the bit, but can still be asked. */
-static bool can_have_cap(struct dm_unit *unit, u32 num)
-{
-	if (restore_cap(unit, num, true))
-		return true;
-	/* An ib_srpt that is just loading may have cleared it before it was read back. */
-	return dm_srpt_is_loaded() && restore_cap(unit, num, true);
-}
-
-void dm_start_advertising(struct dm_unit *unit)
+static void clear_caps(struct dm_unit *unit)
 {
 	u32 num;
 
 	for (num = 1; num <= unit->nports; num++)
-		if (unit->ports[num - 1].mad)
-			unit->ports[num - 1].keeps_cap = can_have_cap(unit, num);
+		if (unit->ports[num - 1].set_cap)
+			ibt_modify_port(unit->hca, num, IBT_PORT_RESET_DEVMGT, 0);
+}
+
+/* Only a lack of memory is an error: a virtual function cannot set the bit, but can be asked. */
+int dm_start_advertising(struct dm_unit *unit)
+{
+	ibt_status_t status;
+	u32 num;
+
+	for (num = 1; num <= unit->nports; num++) {
+		if (!unit->ports[num - 1].mad)
+			continue;
+		status = restore_cap(unit, num, true);
+		/* An ib_srpt that is just loading may have cleared it before it was read back. */
+		if (status && dm_srpt_is_loaded())
+			status = restore_cap(unit, num, true);
+		if (status == IBT_INSUFF_KERNEL_RESOURCE) {
+			clear_caps(unit);
+			return -ENOMEM;
+		}
+		unit->ports[num - 1].keeps_cap = status == IBT_SUCCESS;
+	}
 	INIT_DELAYED_WORK(&unit->check, check_ports);
 	queue_delayed_work(system_long_wq, &unit->check, CHECK_PERIOD);
+	return 0;
 }
 
 void dm_stop_advertising(struct dm_unit *unit)
 {
-	u32 num;
-
 	cancel_delayed_work_sync(&unit->check);
-	for (num = 1; num <= unit->nports; num++)
-		if (unit->ports[num - 1].set_cap)
-			ibt_modify_port(unit->hca, num, IBT_PORT_RESET_DEVMGT, 0);
+	clear_caps(unit);
 }

@@ -48,7 +48,7 @@ struct dm_unit *dm_find_unit(u64 guid);
 
 /* capability.c */
 bool dm_srpt_is_loaded(void);
-void dm_start_advertising(struct dm_unit *unit);
+int dm_start_advertising(struct dm_unit *unit);
 void dm_stop_advertising(struct dm_unit *unit);
 
 /* controller.c */
