@@ -92,7 +92,7 @@ run_step() {
 	cards) run_kunit "$kernel" 'card_*' ;;
 	check) run_guest_bats "$kernel" infiniband/cards ;;
 	fuzz) run_kunit smp mad_fuzz requests=100000 ;;
-	starve) BATS_SECONDS=1800 run_guest_bats smp torture/starve ;;
+	starve) run_guest_bats uml torture/starve ;;
 	cross:arm64) run_cross arm64 aarch64-linux-gnu- ARM64 ;;
 	cross:i386) run_cross i386 x86_64-linux-gnu- X86_32 ;;
 	cross:powerpc) run_cross powerpc powerpc-linux-gnu- PPC32 CPU_BIG_ENDIAN ;;

@@ -81,6 +81,21 @@ ibtl_mad_is_gone() {
 	starve ibtl_mad
 }
 
+ibtl_sa_is_whole() {
+	holds /sys/class/ibtl_sa/sa/groups ""
+}
+
+ibtl_sa_is_gone() {
+	[[ ! -e /sys/class/ibtl_sa ]]
+	holds /sys/class/ibtl/hca0/clients ""
+}
+
+@test "ibtl_sa" {
+	plug active=1 hcas=1
+	modprobe ibtl_mad
+	starve ibtl_sa
+}
+
 ibtl_cm_is_whole() {
 	holds /sys/class/ibtl_cm/cm/listeners ""
 }
@@ -101,6 +116,7 @@ has_unit() {
 
 ibtl_dm_is_whole() {
 	serves_or_says ibtl_dm has_unit
+	[[ -d $UNIT ]] || dm_bit_is swhca0 0
 }
 
 ibtl_dm_is_gone() {
