@@ -152,8 +152,9 @@ run_stock() {
 
 # The oldest kernel and Python that ibtl supports. Nothing is booted.
 run_oldest() {
-	local objects=(ibtl/{,conn/,dm/,mad/,sa/}exports.o)
+	local objects
 
+	mapfile -t objects < <(cd "$TOP" && find ibtl -name exports.c | sed 's/c$/o/')
 	mount_layer 5.10 oldest
 	use_kernel 5.10
 	copy_tree
@@ -215,6 +216,7 @@ run_harness() {
 	expect_failure 300 expectation "failed: 1"
 	expect_failure 300 warning "WARNING:"
 	expect_failure 300 freed-lock "KASAN: slab-use-after-free"
+	expect_failure 300 freed-unlock "KASAN: slab-use-after-free"
 	expect_failure 300 leak "unreferenced object"
 	# Or the kernel would find the hang first, where the clock skips ahead.
 	KERNEL_OPTIONS=sysctl.kernel.hung_task_timeout_secs=0 expect_failure "$2" hang "The guest hung"

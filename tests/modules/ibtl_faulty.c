@@ -7,7 +7,7 @@
 
 static char *fault = "none";
 module_param(fault, charp, 0444);
-MODULE_PARM_DESC(fault, "none, expectation, warning, freed-lock, leak or hang");
+MODULE_PARM_DESC(fault, "none, expectation, warning, freed-lock, freed-unlock, leak or hang");
 
 /* Several, since a stray copy of one pointer would hide it from kmemleak. */
 static noinline void leak(void)
@@ -20,7 +20,7 @@ static noinline void leak(void)
 }
 
 /* The test bed builds lockdep without KASAN, so show that it still checks the lock itself. */
-static void take_freed_lock(struct kunit *test)
+static struct lockdep_map *freed_lock(struct kunit *test)
 {
 	struct lockdep_map *map = kzalloc(sizeof(*map), GFP_KERNEL);
 	static struct lock_class_key key;
@@ -28,8 +28,7 @@ static void take_freed_lock(struct kunit *test)
 	KUNIT_ASSERT_NOT_NULL(test, map);
 	lockdep_init_map(map, "freed", &key, 0);
 	kfree(map);
-	lock_map_acquire(map);
-	lock_map_release(map);
+	return map;
 }
 
 static void goes_wrong_as_told(struct kunit *test)
@@ -37,7 +36,9 @@ static void goes_wrong_as_told(struct kunit *test)
 	KUNIT_EXPECT_STRNEQ(test, fault, "expectation");
 	WARN_ON(!strcmp(fault, "warning"));
 	if (!strcmp(fault, "freed-lock"))
-		take_freed_lock(test);
+		lock_map_acquire(freed_lock(test));
+	if (!strcmp(fault, "freed-unlock"))
+		lock_map_release(freed_lock(test));
 	if (!strcmp(fault, "leak"))
 		leak();
 	while (!strcmp(fault, "hang"))
