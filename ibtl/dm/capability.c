@@ -10,6 +10,9 @@
 
 #define CHECK_PERIOD (2 * HZ)
 
+/* A virtual function refuses for good, and logs each time. Its status is like a busy device's. */
+#define MAX_REFUSALS 5
+
 /* ib_mad does not say who has a method. */
 bool dm_srpt_is_loaded(void)
 {
@@ -19,7 +22,6 @@ bool dm_srpt_is_loaded(void)
 	return found;
 }
 
-/* Succeeds if the port has the bit now. */
 static ibt_status_t restore_cap(struct dm_unit *unit, u32 num, bool asks_driver)
 {
 	ibt_hca_portinfo_t *info;
@@ -44,55 +46,54 @@ static ibt_status_t restore_cap(struct dm_unit *unit, u32 num, bool asks_driver)
 	return status;
 }
 
-static void check_ports(struct work_struct *work)
+static void check_port(struct dm_unit *unit, u32 num)
 {
-	struct dm_unit *unit = container_of(work, struct dm_unit, check.work);
 	struct ib_device *ibdev = ibt_hca_ib_device(unit->hca);
-	bool is_at_risk = dm_srpt_is_loaded();
-	u32 num;
+	bool is_ib = ibdev && rdma_protocol_ib(ibdev, num);
+	struct dm_port *port = &unit->ports[num - 1];
+	ibt_status_t status;
+
+	if (!port->mad || port->refusals == MAX_REFUSALS)
+		return;
 
 	/* The cache costs the device nothing, and is a few seconds later. */
-	for (num = 1; num <= unit->nports; num++)
-		if (unit->ports[num - 1].keeps_cap)
-			restore_cap(unit, num, is_at_risk && ibdev && rdma_protocol_ib(ibdev, num));
-	queue_delayed_work(system_long_wq, &unit->check, CHECK_PERIOD);
+	status = restore_cap(unit, num, !port->had_cap || (is_ib && dm_srpt_is_loaded()));
+	if (!status)
+		port->had_cap = true;
+	if (port->had_cap || status == IBT_INSUFF_KERNEL_RESOURCE)
+		return;
+
+	/* On RoCE nobody looks for the bit. */
+	if (++port->refusals == MAX_REFUSALS && is_ib)
+		dev_warn(&unit->dev, "port %u refuses the capability bit\n", num);
 }
 
-static void clear_caps(struct dm_unit *unit)
+static void check_ports(struct dm_unit *unit)
 {
 	u32 num;
 
 	for (num = 1; num <= unit->nports; num++)
-		if (unit->ports[num - 1].set_cap)
-			ibt_modify_port(unit->hca, num, IBT_PORT_RESET_DEVMGT, 0);
+		check_port(unit, num);
+	queue_delayed_work(system_long_wq, &unit->check, CHECK_PERIOD);
 }
 
-/* Only a lack of memory is an error: a virtual function cannot set the bit, but can be asked. */
-int dm_start_advertising(struct dm_unit *unit)
+static void check_work(struct work_struct *work)
 {
-	ibt_status_t status;
-	u32 num;
+	check_ports(container_of(work, struct dm_unit, check.work));
+}
 
-	for (num = 1; num <= unit->nports; num++) {
-		if (!unit->ports[num - 1].mad)
-			continue;
-		status = restore_cap(unit, num, true);
-		/* An ib_srpt that is just loading may have cleared it before it was read back. */
-		if (status && dm_srpt_is_loaded())
-			status = restore_cap(unit, num, true);
-		if (status == IBT_INSUFF_KERNEL_RESOURCE) {
-			clear_caps(unit);
-			return -ENOMEM;
-		}
-		unit->ports[num - 1].keeps_cap = status == IBT_SUCCESS;
-	}
-	INIT_DELAYED_WORK(&unit->check, check_ports);
-	queue_delayed_work(system_long_wq, &unit->check, CHECK_PERIOD);
-	return 0;
+void dm_start_advertising(struct dm_unit *unit)
+{
+	INIT_DELAYED_WORK(&unit->check, check_work);
+	check_ports(unit);
 }
 
 void dm_stop_advertising(struct dm_unit *unit)
 {
+	u32 num;
+
 	cancel_delayed_work_sync(&unit->check);
-	clear_caps(unit);
+	for (num = 1; num <= unit->nports; num++)
+		if (unit->ports[num - 1].set_cap)
+			ibt_modify_port(unit->hca, num, IBT_PORT_RESET_DEVMGT, 0);
 }

@@ -115,18 +115,13 @@ static struct dm_unit *create_unit(ibt_hca_hdl_t hca, u32 nports)
 	device_initialize(&unit->dev);
 
 	reason = start_ports(unit);
-	if (reason)
-		goto stop;
-	reason = "no memory";
-	if (dm_start_advertising(unit))
-		goto stop;
-	if (dev_set_name(&unit->dev, "%016llx", unit->guid) || device_add(&unit->dev))
-		goto withdraw;
-	return unit;
+	if (!reason && (dev_set_name(&unit->dev, "%016llx", unit->guid) || device_add(&unit->dev)))
+		reason = "no memory";
+	if (!reason) {
+		dm_start_advertising(unit);
+		return unit;
+	}
 
-withdraw:
-	dm_stop_advertising(unit);
-stop:
 	stop_ports(unit);
 	put_device(&unit->dev);
 refuse:

@@ -21,7 +21,8 @@ struct dm_controller {
 
 struct dm_port {
 	ibmf_handle_t mad;		/* NULL if the port has no QP1 */
-	bool keeps_cap;			/* it has had the capability bit, so it can have it again */
+	bool had_cap;			/* it has had the capability bit, so it can have it again */
+	u8 refusals;			/* of the bit, before it has had it */
 	bool set_cap;			/* the bit is ours to clear */
 };
 
@@ -35,7 +36,7 @@ struct dm_unit {
 	u16 change_id;
 	struct dm_controller *slots[IBDMA_MAX_IOC];
 
-	struct delayed_work check;	/* has the ports' two flags, while it may run */
+	struct delayed_work check;	/* has all of a port but mad, while it may run */
 	u32 nports;
 	struct dm_port ports[];
 };
@@ -48,7 +49,7 @@ struct dm_unit *dm_find_unit(u64 guid);
 
 /* capability.c */
 bool dm_srpt_is_loaded(void);
-int dm_start_advertising(struct dm_unit *unit);
+void dm_start_advertising(struct dm_unit *unit);
 void dm_stop_advertising(struct dm_unit *unit);
 
 /* controller.c */

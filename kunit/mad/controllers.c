@@ -176,12 +176,45 @@ static void a_new_hca_is_an_empty_unit_and_old_handles_are_void(struct kunit *te
 	EXPECT_FILE(test, "change_id", "2\n");
 }
 
+static void plug_refusing(struct kunit *test, int modify_error)
+{
+	int err;
+
+	subnet_unplug(FAR);
+	subnet_set_modify_error(modify_error);
+	err = subnet_plug(FAR, true);
+	subnet_set_modify_error(0);
+	KUNIT_ASSERT_EQ(test, err, 0);
+	KUNIT_ASSERT_NOT_NULL(test, add(1));
+	KUNIT_EXPECT_FALSE(test, says_it_manages_devices());
+}
+
+static void bit_is_set_once_the_driver_can(struct kunit *test)
+{
+	static const int errors[] = { -EBUSY, -ENOMEM };
+	size_t i;
+
+	for (i = 0; i < ARRAY_SIZE(errors); i++) {
+		plug_refusing(test, errors[i]);
+		subnet_hca(FAR)->ports[1].modify_error = 0;
+		WAIT_FOR(test, says_it_manages_devices());
+	}
+}
+
+static void port_that_always_refuses_the_bit_is_logged(struct kunit *test)
+{
+	plug_refusing(test, -EINVAL);
+	WAIT_FOR(test, count_log_lines(test, "port 1 refuses the capability bit") == 1);
+}
+
 static struct kunit_case mad_controllers_cases[] = {
 	KUNIT_CASE(controllers_take_the_lowest_of_sixteen_slots),
 	KUNIT_CASE(services_are_whole_lines_during_an_update),
 	KUNIT_CASE(a_refusal_changes_nothing),
 	KUNIT_CASE(sysfs_shows_every_service_as_text),
 	KUNIT_CASE(a_new_hca_is_an_empty_unit_and_old_handles_are_void),
+	KUNIT_CASE(bit_is_set_once_the_driver_can),
+	KUNIT_CASE(port_that_always_refuses_the_bit_is_logged),
 	{}
 };
 

@@ -20,6 +20,7 @@ MODULE_PARM_DESC(pci, "The HCAs do their DMA as the first of QEMU's pci-testdev 
 
 static DEFINE_MUTEX(plug_lock);
 static const struct subnet_model *model = subnet_models;
+static int modify_error;
 static struct pci_dev *dma_device;
 static bool cable = true;
 static uint hcas = BIT(SUBNET_SIDES) - 1;
@@ -136,6 +137,7 @@ static void describe_ports(struct swhca *hca, u32 side, bool is_active)
 	port->sm_lid = is_active ? SUBNET_LID(0) : 0;
 	port->port_cap_flags = IB_PORT_SYS_IMAGE_GUID_SUP | IB_PORT_CLIENT_REG_SUP;
 	port->max_vl_num = 1;
+	hca->ports[hca->nports].modify_error = modify_error;
 }
 
 static int plug_locked(struct subnet_node *node, bool is_active)
@@ -226,6 +228,14 @@ void subnet_set_model(const struct subnet_model *next)
 	mutex_unlock(&plug_lock);
 }
 EXPORT_SYMBOL_GPL(subnet_set_model);
+
+void subnet_set_modify_error(int err)
+{
+	mutex_lock(&plug_lock);
+	modify_error = err;
+	mutex_unlock(&plug_lock);
+}
+EXPORT_SYMBOL_GPL(subnet_set_modify_error);
 
 void subnet_hold_sends(u32 side, bool held)
 {

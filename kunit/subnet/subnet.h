@@ -27,6 +27,7 @@ void subnet_set_cable(bool plugged);
 
 /* For the HCAs that are plugged in from now on. */
 void subnet_set_model(const struct subnet_model *model);
+void subnet_set_modify_error(int err);
 /* While they are held, sends stay on their queues. */
 void subnet_hold_sends(u32 side, bool held);
 /* A catastrophic error, which lasts until it is unplugged. */

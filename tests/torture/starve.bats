@@ -110,13 +110,9 @@ ibtl_cm_is_gone() {
 	starve ibtl_cm
 }
 
-has_unit() {
-	[[ -d $UNIT ]] && dm_bit_is swhca0 1
-}
-
 ibtl_dm_is_whole() {
-	serves_or_says ibtl_dm has_unit
-	[[ -d $UNIT ]] || dm_bit_is swhca0 0
+	serves_or_says ibtl_dm test -d $UNIT
+	if [[ -d $UNIT ]]; then eventually dm_bit_is swhca0 1; else dm_bit_is swhca0 0; fi
 }
 
 ibtl_dm_is_gone() {
