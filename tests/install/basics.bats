@@ -31,6 +31,18 @@ setup_file() {
 	[[ -e /tmp/my/precious.o ]]
 }
 
+@test "a copy of a build directory that names the original gives one line, and stays whole" {
+	mkdir /tmp/copied
+	for line in KBUILD_OUTPUT=/usr/src "export KBUILD_OUTPUT = /usr/src"; do
+		echo "$line" >/tmp/copied/Makefile
+		before=$(contents /tmp/copied)
+		for target in modules clean install; do
+			refuses "/tmp/copied was copied or moved from /usr/src" -C /tmp/tree $target KDIR=/tmp/copied
+		done
+		same "$(contents /tmp/copied)" "$before"
+	done
+}
+
 @test "a kernel without InfiniBand gives one line that says what to install" {
 	run -2 make -s -C /tmp/tree KVER="$RELEASE" CONFIG_INFINIBAND=
 	[[ $(grep -v '^make' <<<"$output") =~ ^[^$'\n']*"no InfiniBand support: install"[^$'\n']*$ ]]

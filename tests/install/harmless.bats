@@ -80,6 +80,7 @@ clone() {
 
 @test "make install works from a path with a space, and leaves another KDIR whole" {
 	cp -a "$(realpath "/lib/modules/$RELEASE/build")" /usr/src/other-headers
+	sed -i '/^KBUILD_OUTPUT/s|=.*|=/usr/src/other-headers|' /usr/src/other-headers/Makefile
 	before=$(contents /usr/src/other-headers)
 	mkdir "/tmp/my temp"
 	TMPDIR="/tmp/my temp" make -C "/tmp/my tree" install KDIR=/usr/src/other-headers
