@@ -2,6 +2,7 @@
 /* The kernel services of illumos, but for locks and waits. */
 
 #include "fixture/fixture.h"
+#include "torture/torture.h"
 #include <ibtl/ddi.h>
 
 /* A driver may have these. */
@@ -99,11 +100,12 @@ static void sleeping_for_memory_never_fails(struct kunit *test)
 {
 	void *waited, *hurried;
 
-	current->fail_nth = 1;
+	need_failslab(test);
+	*fail_nth() = 1;
 	hurried = kmem_alloc(100, KM_NOSLEEP);
-	current->fail_nth = 1;
+	*fail_nth() = 1;
 	waited = kmem_alloc(100, KM_SLEEP);
-	KUNIT_EXPECT_EQ(test, xchg(&current->fail_nth, 0), 0);
+	KUNIT_EXPECT_TRUE(test, hit());
 	KUNIT_EXPECT_TRUE(test, waited && !hurried);
 	kmem_free(waited, 100);
 }
