@@ -83,8 +83,10 @@ tally_kunit() {
 		csplit --quiet --prefix="$OUT/ktap." --digits=4 - '/^\[[ .0-9]*\] KTAP version/' '{*}'
 	(($(find "$OUT" -name 'ktap.*' | wc -l) == 1)) || rm "$OUT/ktap.0000"
 	for part in "$OUT"/ktap.*; do
-		in_root "$ROOT" python3 -B /cache/linux/source/tools/testing/kunit/kunit.py parse <"$part" ||
-			status=$?
+		# kunit.py fails a report that skips everything, as one model of a driver may.
+		in_root "$ROOT" python3 -B /cache/linux/source/tools/testing/kunit/kunit.py parse \
+			<"$part" >"$part.txt" || grep -q 'tests: skipped: [0-9]*$' "$part.txt" || status=1
+		cat "$part.txt"
 	done >"$report"
 	sed -E 's/^\[[0-9:]+\] //' "$report" | grep -vE '^(\[PASSED\]|=+ .* =+$|=+$|Elapsed)' || true
 
