@@ -257,7 +257,7 @@ static void need_poison(struct kunit *test)
 	KUNIT_ASSERT_EQ_MSG(test, fresh[128], POISON_FREE, "boot with slub_debug=P");
 }
 
-/* KUnit gives each of them five minutes. */
+/* The kernel takes a case of two minutes for a hung task. */
 static const struct part {
 	const char *name;
 } parts[] = { { "a" }, { "b" }, { "c" }, { "d" } };

@@ -312,6 +312,9 @@ static void random_replies_and_reports_harm_nothing(struct kunit *test)
 			 fuzz_nodes_and_groups(test, &random);
 		prandom_bytes_state(&random, notice, sizeof(notice));
 		notice[4] = 0;
+		/* Traps 64 to 67, so that a short run has some that are handed on. */
+		if (one_in(&random, 4))
+			notice[5] = 64 + below(&random, 4);
 		responder_report(notice, below(&random, sizeof(notice)));
 	}
 	kunit_info(test, "%u calls found something; %d notices\n", found, atomic_read(&handled));

@@ -91,7 +91,6 @@ run_step() {
 	linux-peers) run_guest_bats 6.12 peers/linux ;;
 	cards) run_kunit "$kernel" 'card_*' ;;
 	check) run_guest_bats "$kernel" infiniband/cards ;;
-	fuzz) run_kunit smp mad_fuzz requests=100000 ;;
 	starve) run_guest_bats uml torture/starve ;;
 	cross:arm64) run_cross arm64 aarch64-linux-gnu- ARM64 ;;
 	cross:i386) run_cross i386 x86_64-linux-gnu- X86_32 ;;

@@ -54,8 +54,19 @@ run_kunit() {
 	elif [[ $2 == @(card|conn|sa)_* ]]; then
 		module=ibtl_${2%%_*}_kunit
 	fi
+	# In QEMU the usual 20,000 take so long that the kernel sees a hung task.
+	[[ $1 == uml || $2 != sa_* ]] || set -- "$@" replies=1000
 	KERNEL_OPTIONS=$options boot_kunit "kunit-${2//\*/all}${MODELS:+-models}${DMA:+-$DMA}" $seconds \
 		env "MODELS=${MODELS:-}" "DMA=${DMA:-}" tests/guest/kunit "$IBTL_SEED" "kunit/$module" "${@:3}"
+}
+
+# In several guests, since the kernel takes a case of two minutes for a hung task.
+run_fuzz() {
+	local i
+
+	for i in {0..4}; do
+		IBTL_SEED=$((IBTL_SEED + i)) run_kunit smp mad_fuzz requests=20000
+	done
 }
 
 # run_torture_suites KERNEL SEED SECONDS
